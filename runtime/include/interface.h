@@ -1,0 +1,142 @@
+// What generated code calls, besides the omp_* routines and, on the host, libomp and libomptarget.
+// src/codegen/openmp/runtime.rs declares the same functions.
+//
+// A "block" is all the hardware threads of a GPU team. "The team" is the innermost OpenMP team of threads.
+// On a GPU, generated code passes structs and complex numbers by the address of a copy, returns them through
+// a leading pointer, and passes variadic arguments as one last pointer to a buffer, each naturally aligned.
+#ifndef OMPCC_INTERFACE_H
+#define OMPCC_INTERFACE_H
+
+#include <stdint.h>
+
+// libomp's ident_t. The text is ";file;function;line;column;;". Code for a real GPU passes null.
+typedef struct {
+  int32_t reserved, flags, unused, text_length;
+  const char *text;
+} Location;
+
+// ---- Host ----
+
+// Map items whose number is only known at run time: mappers, iterators and strided updates. Starts zeroed.
+typedef struct {
+  void **bases, **begins;
+  int64_t *sizes, *types;
+  int32_t count, capacity;
+} MapList;
+void __ompcc_map_list_push(MapList *list, void *base, void *begin, int64_t size, int64_t type);
+void __ompcc_map_list_free(MapList *list);
+
+// A launch was refused, so its host version is about to run. Says why, once, if the program is for a GPU.
+void __ompcc_note_fallback(int64_t device);
+
+// ---- Every device ----
+
+enum KernelMode { MODE_GENERIC = 1, MODE_SPMD = 2, MODE_GUARDED_SPMD = 3 };
+
+// Gives the kernel a fresh initial thread: level 0, default control variables. A limit of 0 is none.
+// On a GPU every thread of the block calls it, and MODE_GENERIC here means a block of one thread.
+// A kernel that can reach nothing but the stateless functions below may leave it out.
+void __ompcc_kernel_begin(int32_t mode, int32_t thread_limit);
+
+// Every thread gets the very same `args`, which is already where all of them can reach it.
+// `num_threads` is -1 when not given. `thread`, `wrapper` and what the first two parameters of `region`
+// point to are unused.
+typedef void Region(int32_t *, int32_t *, void *args);
+void __kmpc_parallel_51(const Location *, int32_t thread, int32_t condition, int32_t num_threads,
+                        int32_t proc_bind, Region *region, void *wrapper, void *args, int64_t words);
+
+// Around a parallel region that the calling thread runs inline, as a team of one.
+void __kmpc_serialized_parallel(const Location *, int32_t thread);
+void __kmpc_end_serialized_parallel(const Location *, int32_t thread);
+
+// Around a task, which the calling thread runs inline. The result of the first is passed to the second.
+int64_t __ompcc_task_begin(int32_t is_final);
+void __ompcc_task_end(int64_t outer);
+
+void __kmpc_barrier(const Location *, int32_t thread);
+
+// `lock` is 32 zeroed bytes. Stateless.
+void __kmpc_critical(const Location *, int32_t thread, void *lock);
+void __kmpc_end_critical(const Location *, int32_t thread, void *lock);
+
+// All of the team call it; `data` gets the bytes of the one that is the source. It may be on the stack.
+void __ompcc_broadcast(const Location *, void *data, uint64_t size, int32_t is_source);
+
+// One lock for the device, for combining results. On a GPU one thread of a block takes it at a time. Stateless.
+void __ompcc_reduction_lock(void);
+void __ompcc_reduction_unlock(void);
+
+// The device's address of an `indirect` function whose host address is given; otherwise the same. Stateless.
+void *__ompcc_device_function(void *function);
+
+// The `error` directive.
+void __kmpc_error(const Location *, int32_t severity, const char *message);
+
+// ---- cpu ----
+
+// Runs `body` once per team, spread over the cores, each in a fresh initial thread's context.
+// A count of 0 asks for one team per core; a limit of 0 is none. A parallel region in it that does not ask
+// for a number of threads gets the cores that are left over. It needs no __ompcc_kernel_begin.
+typedef void TeamBody(int32_t team, int32_t teams, void *args);
+void __ompcc_run_teams(TeamBody *body, void *args, int32_t teams, int32_t thread_limit);
+
+// As in libomp, with inclusive bounds and a step of 1. `kind` is 35 (dynamic), 36 (guided) or 37 (runtime),
+// perhaps with a modifier in bits 29 and 30. A thread's chunks always rise.
+void __kmpc_dispatch_init_8u(const Location *, int32_t thread, int32_t kind, uint64_t first, uint64_t last,
+                             int64_t step, int64_t chunk);
+int32_t __kmpc_dispatch_next_8u(const Location *, int32_t thread, int32_t *is_last, uint64_t *first,
+                                uint64_t *last, int64_t *step);
+
+// ---- GPUs ----
+
+// Stateless.
+uint32_t __ompcc_thread_in_block(void);
+uint32_t __ompcc_block_size(void);
+uint32_t __ompcc_block(void);
+uint32_t __ompcc_block_count(void);
+// All of the block, at the same call. Orders their memory accesses. Stateless.
+void __ompcc_block_barrier(const Location *);
+
+// Begins a generic kernel, in place of __ompcc_kernel_begin. Gives 1 in the main thread, which later calls
+// __ompcc_generic_end. The others work on parallel regions until then, and get 0.
+int32_t __ompcc_generic_begin(int32_t thread_limit);
+void __ompcc_generic_end(void);
+int8_t __kmpc_is_spmd_exec_mode(void);
+
+// Around a parallel region that the whole block runs inline. They only change the caller's own state.
+void __ompcc_block_parallel_begin(void);
+void __ompcc_block_parallel_end(void);
+
+// Combines the callers' values, of constant size and on their stacks, and gives 1 in the one that then holds
+// the result. They may be called again at once. The first is for the whole block, and stateless.
+typedef void Combine(void *into, const void *from);
+int32_t __ompcc_block_reduce(const Location *, void *value, uint64_t size, Combine *combine);
+int32_t __ompcc_team_reduce(const Location *, void *value, uint64_t size, Combine *combine);
+
+// Lets the lanes of a warp take a lock one at a time, since they may run in lockstep. Stateless.
+//   for (turns = __ompcc_first_turn(); turns; turns = __ompcc_next_turn(turns))
+//     if (__ompcc_is_my_turn(turns)) { lock; ...; unlock; }
+uint64_t __ompcc_first_turn(void);
+uint64_t __ompcc_next_turn(uint64_t turns);
+int32_t __ompcc_is_my_turn(uint64_t turns);
+
+// Storage, aligned to 16, for a local that other threads may reach or that has a variable length.
+// Any thread may call them; each frees in reverse order. Stateless.
+void *__kmpc_alloc_shared(uint64_t size);
+void __kmpc_free_shared(void *storage, uint64_t size);
+
+// ---- vgpu ----
+
+// The 48 bytes of `<kernel>_kernel_environment`.
+typedef struct {
+  uint8_t has_state_machine, may_nest, mode;
+  int32_t min_threads, max_threads, min_teams, max_teams, reduction_size, reduction_count;
+  void *reserved[2];
+} KernelEnvironment;
+
+// The host plugin calls a kernel once, and the kernel calls this, which picks a geometry as the real plugins
+// do and runs `lane` in every thread. The counts are what the host asked for, or 0.
+void __ompcc_vgpu_launch(const Location *, const KernelEnvironment *, void (*lane)(void *args), void *args,
+                         uint64_t args_size, int32_t teams, int32_t threads, uint64_t trip_count);
+
+#endif

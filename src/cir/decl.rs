@@ -1,0 +1,184 @@
+//! Variables and functions.
+
+use super::{DeclareTarget, ExprId, FunctionId, Span, StmtId, TypeId, VarId};
+
+/// A parameter or automatic variable. Several functions may each declare the same one.
+#[derive(Clone, Debug)]
+pub struct Var {
+    /// The name in the source, or a description of a temporary.
+    pub name: String,
+    /// The type.
+    pub ty: TypeId,
+    /// The alignment in bytes.
+    pub align: u64,
+    /// Whether it is a `restrict` pointer.
+    pub restrict: bool,
+    /// Whether it is `const`.
+    pub constant: bool,
+    /// Made by the compiler, so hidden from debuggers and reports.
+    pub artificial: bool,
+    /// Where it is declared.
+    pub span: Span,
+}
+
+/// How a definition is shared between objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    /// An ordinary external symbol.
+    #[default]
+    External,
+    /// `static`. Emitted only if it is used.
+    Internal,
+    /// A literal: unnamed, and may be merged with an equal one. Emitted only if it is used.
+    Private,
+    /// `weak`: a definition that may be overridden, or a reference that may be null.
+    Weak,
+    /// A tentative definition under `-fcommon`.
+    Common,
+    /// An `inline` body that may be inlined, but whose symbol another object defines.
+    InlineOnly,
+}
+
+/// ELF visibility.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    /// Exported, and may be preempted.
+    Default,
+    /// Exported, and bound within the image.
+    Protected,
+    /// Not exported.
+    Hidden,
+}
+
+/// What functions and globals have in common. Declarations of one name are the same symbol.
+#[derive(Clone, Debug, Default)]
+pub struct SymbolInfo {
+    /// The name for the linker. Internal names that clash are made unique in code generation.
+    pub name: String,
+    /// The linkage.
+    pub linkage: Linkage,
+    /// The visibility, if the source gives one.
+    pub visibility: Option<Visibility>,
+    /// The section, if the source gives one.
+    pub section: Option<String>,
+    /// The symbol that this is another name for.
+    pub alias_of: Option<String>,
+    /// `used`: kept although nothing refers to it.
+    pub used: bool,
+    /// What `declare target` says of it.
+    pub declare_target: Option<DeclareTarget>,
+    /// Where it is defined, or else declared.
+    pub span: Span,
+}
+
+/// Where a global lives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
+    /// One per program.
+    #[default]
+    Static,
+    /// One per thread: `_Thread_local` or `threadprivate`.
+    Thread,
+    /// One per GPU team, in its shared memory, with no initial value.
+    Team,
+}
+
+/// A variable of static or thread storage, or a literal.
+#[derive(Clone, Debug)]
+pub struct Global {
+    /// Its name and linkage.
+    pub symbol: SymbolInfo,
+    /// The type.
+    pub ty: TypeId,
+    /// The alignment in bytes.
+    pub align: u64,
+    /// The constant initial value, or `None` for a declaration. It is made of `Int`, `Float`, `Zero`, `Bytes`,
+    /// `Aggregate`, `Address` and `LabelAddress`.
+    pub init: Option<ExprId>,
+    /// Whether it is never written.
+    pub constant: bool,
+    /// Where it lives.
+    pub storage: Storage,
+    /// The function that a static local belongs to. Its symbol is named `function.variable`.
+    pub parent: Option<FunctionId>,
+}
+
+/// A function.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Its name and linkage.
+    pub symbol: SymbolInfo,
+    /// The function type.
+    pub ty: TypeId,
+    /// The definition, if this unit has one.
+    pub body: Option<Body>,
+    /// What is known about it.
+    pub attributes: FunctionAttributes,
+}
+
+/// A function's definition.
+#[derive(Clone, Debug)]
+pub struct Body {
+    /// One variable per parameter of the signature, of the same type.
+    pub parameters: Vec<VarId>,
+    /// The statements. Running off the end returns an unspecified value.
+    pub block: StmtId,
+}
+
+/// Advice on inlining.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inlining {
+    /// `inline`.
+    Hint,
+    /// `always_inline`.
+    Always,
+    /// `noinline`.
+    Never,
+}
+
+/// What a function may do to memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purity {
+    /// Anything.
+    #[default]
+    Impure,
+    /// `pure`: it only reads.
+    Pure,
+    /// `const`: it does not touch memory.
+    Const,
+    /// Like `const`, except that it may set `errno`.
+    ConstButErrno,
+}
+
+/// What is known about a function.
+#[derive(Clone, Debug, Default)]
+pub struct FunctionAttributes {
+    /// A C library function whose meaning the compiler may rely on.
+    pub library_builtin: bool,
+    /// What it may do to memory.
+    pub purity: Purity,
+    /// Advice on inlining.
+    pub inlining: Option<Inlining>,
+    /// It never returns.
+    pub no_return: bool,
+    /// Like `setjmp`.
+    pub returns_twice: bool,
+    /// `malloc`: the result aliases nothing.
+    pub returns_fresh_memory: bool,
+    /// Rarely called.
+    pub cold: bool,
+    /// Not to be optimised.
+    pub optimize_none: bool,
+    /// The priority with which it runs before `main`.
+    pub constructor: Option<u16>,
+    /// The priority with which it runs at exit.
+    pub destructor: Option<u16>,
+    /// The alignment of its code.
+    pub align: Option<u64>,
+    /// The text of a `target` attribute, such as `avx2,fma`.
+    pub target: Option<String>,
+    /// A pragma in it forbids fusing multiplications and additions.
+    pub no_contraction: bool,
+    /// A pragma in it asks for access to the floating-point environment.
+    pub strict_floating_point: bool,
+}

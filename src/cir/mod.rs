@@ -1,0 +1,161 @@
+//! CIR, the compiler's own IR: typed, structured C with OpenMP directives, in arenas, with source spans.
+//!
+//! Nodes are immutable. A pass adds new ones through a [`Builder`] and replaces a function's body.
+
+mod arena;
+mod build;
+mod decl;
+mod expr;
+mod openmp;
+mod stmt;
+mod types;
+mod walk;
+
+pub use arena::*;
+pub use build::Builder;
+pub use decl::*;
+pub use expr::*;
+pub use openmp::*;
+pub use stmt::*;
+pub use types::*;
+pub use walk::{Node, Rewriter};
+
+use crate::diagnostics::{Diagnostic, Error, Location};
+
+/// A place in the source, after macro expansion.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    /// The file, or `None` for what the compiler made.
+    pub file: Option<FileId>,
+    /// The line, from 1.
+    pub line: u32,
+    /// The column, from 1.
+    pub column: u32,
+}
+
+impl Span {
+    /// The span of what the compiler made.
+    pub const NONE: Self = Self { file: None, line: 0, column: 0 };
+}
+
+/// One source file, as one side sees it. Index it with a handle to get the node.
+#[derive(Default)]
+pub struct Unit {
+    /// The main file's name.
+    pub name: String,
+    /// The names of the files that spans refer to.
+    pub files: Arena<FileId, String>,
+    /// The types.
+    pub types: Types,
+    /// The expressions.
+    pub exprs: Arena<ExprId, Expr>,
+    /// The statements.
+    pub stmts: Arena<StmtId, Stmt>,
+    /// The locals of all functions.
+    pub vars: Arena<VarId, Var>,
+    /// The names of the labels of all functions.
+    pub labels: Arena<LabelId, String>,
+    /// The globals that are defined or used.
+    pub globals: Arena<GlobalId, Global>,
+    /// The functions that are defined or used.
+    pub functions: Arena<FunctionId, Function>,
+    /// The `declare reduction`s that are used.
+    pub reductions: Arena<ReductionId, DeclaredReduction>,
+    /// The `declare mapper`s that are used.
+    pub mappers: Arena<MapperId, Mapper>,
+    /// What `requires` directives ask for.
+    pub requirements: Requirements,
+    /// File-scope assembly.
+    pub assembly: Vec<String>,
+}
+
+macro_rules! index_unit {
+    ($($id:ty => $($arena:ident).+: $item:ty),* $(,)?) => {$(
+        impl std::ops::Index<$id> for Unit {
+            type Output = $item;
+            fn index(&self, id: $id) -> &$item {
+                &self.$($arena).+[id]
+            }
+        }
+    )*};
+}
+
+index_unit! {
+    TypeId => types: Type,
+    RecordId => types.records: Record,
+    ExprId => exprs: Expr,
+    StmtId => stmts: Stmt,
+    VarId => vars: Var,
+    GlobalId => globals: Global,
+    FunctionId => functions: Function,
+    ReductionId => reductions: DeclaredReduction,
+    MapperId => mappers: Mapper,
+}
+
+impl Unit {
+    /// A builder whose nodes have the given span.
+    pub fn at(&self, span: Span) -> Builder<'_> {
+        Builder { unit: self, span }
+    }
+
+    /// The file, line and column of a span.
+    pub fn locate(&self, span: Span) -> Option<Location> {
+        Some(Location { file: self.files[span.file?].clone(), line: span.line, column: span.column })
+    }
+
+    /// An error at a span.
+    pub fn error(&self, span: Span, message: impl Into<String>) -> Error {
+        Diagnostic::error(self.locate(span), message).into()
+    }
+
+    /// The error for something valid that ompcc does not implement.
+    pub fn unsupported(&self, span: Span, what: impl std::fmt::Display) -> Error {
+        self.error(span, format!("{what} is not supported"))
+    }
+
+    /// Every function and global.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
+        self.globals.ids().map(Symbol::Global).chain(self.functions.ids().map(Symbol::Function))
+    }
+
+    /// A symbol's name and linkage.
+    pub fn symbol(&self, symbol: Symbol) -> &SymbolInfo {
+        match symbol {
+            Symbol::Function(function) => &self[function].symbol,
+            Symbol::Global(global) => &self[global].symbol,
+        }
+    }
+
+    /// A symbol's name and linkage, to change them.
+    pub fn symbol_mut(&mut self, symbol: Symbol) -> &mut SymbolInfo {
+        match symbol {
+            Symbol::Function(function) => &mut self.functions[function].symbol,
+            Symbol::Global(global) => &mut self.globals[global].symbol,
+        }
+    }
+
+    /// A function's body or a global's initial value, if this unit defines it.
+    pub fn definition(&self, symbol: Symbol) -> Option<Node> {
+        match symbol {
+            Symbol::Function(function) => self[function].body.as_ref().map(|body| body.block.into()),
+            Symbol::Global(global) => self[global].init.map(Node::from),
+        }
+    }
+
+    /// The function that a callee expression names directly.
+    pub fn direct_callee(&self, callee: ExprId) -> Option<FunctionId> {
+        match self[callee].kind {
+            ExprKind::Address(Symbol::Function(function), 0) => Some(function),
+            ExprKind::Convert(inner) => self.direct_callee(inner),
+            _ => None,
+        }
+    }
+
+    /// The value of an integer constant.
+    pub fn constant(&self, expr: ExprId) -> Option<i128> {
+        match self[expr].kind {
+            ExprKind::Int(value) => Some(value),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! An OpenMP target-offload compiler for C.
+//!
+//! Each *side*, the host or one device, runs the same stages:
+//! [`frontend::parse`], [`offload::plan`], [`codegen::generate`].
+
+pub mod cir;
+pub mod codegen;
+pub mod device;
+pub mod diagnostics;
+pub mod frontend;
+pub mod offload;
