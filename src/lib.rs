@@ -8,4 +8,5 @@ pub mod codegen;
 pub mod device;
 pub mod diagnostics;
 pub mod frontend;
+mod llvm;
 pub mod offload;
