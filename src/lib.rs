@@ -3,6 +3,7 @@
 //! Each *side*, the host or one device, runs the same stages:
 //! [`frontend::parse`], [`offload::plan`], [`codegen::generate`].
 
+pub mod backend;
 pub mod cir;
 pub mod codegen;
 pub mod device;

@@ -1,0 +1,205 @@
+//! Optimises and emits LLVM modules, and packs device code into objects. It decides nothing about OpenMP.
+
+pub(crate) mod fat;
+pub(crate) mod registration;
+
+use std::cell::RefCell;
+use std::sync::Once;
+
+use inkwell::OptimizationLevel;
+use inkwell::context::{Context, ContextRef};
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::{Linkage, Module};
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{self, CodeModel, InitializationConfig, RelocMode, TargetMachine, TargetTriple};
+
+use crate::codegen::Optimization;
+use crate::device::{DeviceKind, Side};
+use crate::diagnostics::{Diagnostic, Error, Result};
+use crate::llvm;
+
+/// What [`Target::emit`] makes of a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// A relocatable ELF object. NVPTX has none: its assembly goes to `ptxas`.
+    Object,
+    /// Assembly text.
+    Assembly,
+    /// LLVM IR text.
+    Ir,
+    /// LLVM bitcode.
+    Bitcode,
+}
+
+/// LLVM's optimiser and code generator for one side.
+///
+/// The host's processor and features come from each function's attributes. If a method fails, LLVM may
+/// have stopped half-way, so leak the module and its context instead of dropping them.
+pub struct Target {
+    machine: TargetMachine,
+    optimization: Optimization,
+    runs_on_host_cores: bool,
+    warnings: RefCell<Vec<Diagnostic>>,
+}
+
+impl Target {
+    /// Sets up the one LLVM target that `side` needs.
+    pub fn new(side: &Side, optimization: Optimization) -> Result<Self> {
+        let (cpu, features) = match side {
+            Side::Device(device) if device.kind == DeviceKind::Amdgcn => (device.arch.as_str(), ""),
+            Side::Device(device) if device.kind == DeviceKind::Nvptx => {
+                (device.arch.as_str(), ptx_version(&device.arch))
+            }
+            _ => ("x86-64", ""),
+        };
+        initialize(side);
+        let level = match optimization {
+            Optimization::None => OptimizationLevel::None,
+            Optimization::Less => OptimizationLevel::Less,
+            Optimization::Aggressive => OptimizationLevel::Aggressive,
+            _ => OptimizationLevel::Default,
+        };
+        let triple = TargetTriple::create(side.triple());
+        let machine = targets::Target::from_triple(&triple)
+            .ok()
+            .and_then(|target| {
+                target.create_target_machine(
+                    &triple,
+                    cpu,
+                    features,
+                    level,
+                    RelocMode::PIC,
+                    CodeModel::Default,
+                )
+            })
+            .ok_or_else(|| Error::message(format!("this LLVM cannot generate code for {side}")))?;
+        let runs_on_host_cores = side.runs_on_host_cores();
+        Ok(Self { machine, optimization, runs_on_host_cores, warnings: RefCell::default() })
+    }
+
+    /// Gives a module this target's triple and data layout.
+    pub fn adopt(&self, module: &Module<'_>) {
+        module.set_triple(&self.machine.get_triple());
+        module.set_data_layout(&self.machine.get_target_data().get_data_layout());
+    }
+
+    /// Runs LLVM's default pipeline for the optimisation level.
+    pub fn optimize(&self, module: &Module<'_>) -> Result<()> {
+        self.run_passes(
+            module,
+            match self.optimization {
+                Optimization::None => "default<O0>",
+                Optimization::Less => "default<O1>",
+                Optimization::Default => "default<O2>",
+                Optimization::Aggressive => "default<O3>",
+                Optimization::Size => "default<Os>",
+                Optimization::MinimumSize => "default<Oz>",
+            },
+        )
+    }
+
+    /// Runs a pipeline written as for `opt -passes=`.
+    pub fn run_passes(&self, module: &Module<'_>, pipeline: &str) -> Result<()> {
+        let above_o1 = !matches!(self.optimization, Optimization::None | Optimization::Less);
+        let options = PassBuilderOptions::create();
+        options.set_loop_unrolling(above_o1);
+        options.set_loop_interleaving(above_o1);
+        options.set_loop_vectorization(above_o1 && self.optimization != Optimization::MinimumSize);
+        options.set_loop_slp_vectorization(above_o1);
+        self.guarded(&module.get_context(), || llvm::run_passes(module, pipeline, &self.machine, &options))
+    }
+
+    /// The module in the given format. Generating machine code changes the module.
+    pub fn emit(&self, module: &Module<'_>, format: Format) -> Result<Vec<u8>> {
+        match format {
+            Format::Ir => Ok(module.print_to_string().to_bytes().to_vec()),
+            Format::Bitcode => Ok(write_bitcode(module)),
+            Format::Object | Format::Assembly => {
+                if self.runs_on_host_cores {
+                    use_init_arrays(module);
+                }
+                let assembly = format == Format::Assembly;
+                self.guarded(&module.get_context(), || llvm::emit(module, &self.machine, assembly))
+            }
+        }
+    }
+
+    /// The warnings that LLVM has given since the last call.
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
+        self.warnings.take()
+    }
+
+    fn guarded<T>(
+        &self,
+        context: &ContextRef<'_>,
+        work: impl FnOnce() -> std::result::Result<T, String>,
+    ) -> Result<T> {
+        let (result, messages) = llvm::capture_messages(context, work);
+        let mut errors = Vec::new();
+        for (is_error, text) in messages {
+            let text = text.trim_end().trim_start_matches("<unknown>:0:0: ");
+            match is_error {
+                true => errors.push(Diagnostic::error(None, text)),
+                false => self.warnings.borrow_mut().push(Diagnostic::warning("backend", None, text)),
+            }
+        }
+        match result {
+            Some(result) if errors.is_empty() => result.map_err(Error::message),
+            _ => Err(Error { diagnostics: errors }),
+        }
+    }
+}
+
+/// A module as bitcode.
+pub fn write_bitcode(module: &Module<'_>) -> Vec<u8> {
+    module.write_bitcode_to_memory().as_slice().to_vec()
+}
+
+/// The module in `bitcode`, which errors call `name`.
+pub fn read_bitcode<'ctx>(context: &'ctx Context, name: &str, bitcode: &[u8]) -> Result<Module<'ctx>> {
+    Module::parse_bitcode_from_buffer(&MemoryBuffer::create_from_memory_range(bitcode, name), context)
+        .map_err(|error| Error::message(format!("{name}: {}", error.to_string_lossy())))
+}
+
+/// Checks a module with LLVM's verifier.
+pub fn verify(module: &Module<'_>) -> Result<()> {
+    module.verify().map_err(|problem| {
+        let file = module.get_source_file_name().to_string_lossy();
+        Error::message(format!("internal error: invalid LLVM IR for {file}: {}", problem.to_string_lossy()))
+    })
+}
+
+fn initialize(side: &Side) {
+    static ONCE: [Once; 3] = [const { Once::new() }; 3];
+    let config = InitializationConfig { disassembler: false, ..InitializationConfig::default() };
+    match side.device_kind() {
+        Some(DeviceKind::Amdgcn) => ONCE[0].call_once(|| targets::Target::initialize_amd_gpu(&config)),
+        Some(DeviceKind::Nvptx) => ONCE[1].call_once(|| targets::Target::initialize_nvptx(&config)),
+        _ => ONCE[2].call_once(|| targets::Target::initialize_x86(&config)),
+    }
+}
+
+/// The oldest PTX that has both the processor and every instruction that the runtime uses.
+fn ptx_version(arch: &str) -> &'static str {
+    match arch.trim_matches(char::is_alphabetic).trim_start_matches('_').parse() {
+        Ok(..=90u32) if !arch.ends_with('a') => "+ptx78",
+        Ok(..=90) => "+ptx80",
+        _ => "+ptx88",
+    }
+}
+
+/// LLVM's C API can only ask for `.ctors` and `.dtors`, which today's start-up files no longer run.
+fn use_init_arrays(module: &Module<'_>) {
+    for (list, section) in [("llvm.global_ctors", ".init_array"), ("llvm.global_dtors", ".fini_array")] {
+        for (priority, function) in llvm::take_structors(module, list) {
+            let slot = module.add_global(function.get_type(), None, "structor");
+            slot.set_initializer(&function);
+            slot.set_linkage(Linkage::Private);
+            slot.set_alignment(8);
+            slot.set_section(Some(&match priority {
+                65535 => section.to_owned(),
+                _ => format!("{section}.{priority:05}"),
+            }));
+        }
+    }
+}
