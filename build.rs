@@ -2,8 +2,11 @@
 
 #[path = "build/llvm.rs"]
 mod llvm;
+#[path = "build/runtime.rs"]
+mod runtime;
 
 fn main() {
     let llvm = llvm::Llvm::find();
+    runtime::build(&llvm);
     println!("cargo::rustc-env=OMPCC_LLVM_PREFIX={}", llvm.prefix.display());
 }

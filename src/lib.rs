@@ -11,3 +11,4 @@ pub mod diagnostics;
 pub mod frontend;
 mod llvm;
 pub mod offload;
+pub mod program;

@@ -1,0 +1,60 @@
+// Locks and critical regions.
+#include "interface.h"
+#include "platform.h"
+
+// Fits omp_lock_t and omp_nest_lock_t. Zeroed is unlocked.
+typedef struct {
+  uint32_t owner, count;
+} Lock;
+
+// Gives the owner that was in the way, or 0.
+static uint32_t try_acquire(Lock *lock) {
+  uint32_t owner = load_relaxed(&lock->owner);
+  if (!owner && exchange_if_equal(&lock->owner, &owner, thread_identity())) device_fence(__ATOMIC_ACQUIRE);
+  return owner;
+}
+
+static void acquire(Lock *lock) {
+  for (uint32_t attempt = 0, owner; (owner = try_acquire(lock)); attempt++) wait_for_owner(owner, attempt);
+}
+
+static void release(Lock *lock) {
+  device_fence(__ATOMIC_RELEASE);
+  store_relaxed(&lock->owner, 0);
+}
+
+void __kmpc_critical(const Location *, int32_t, void *lock) { acquire(lock); }
+void __kmpc_end_critical(const Location *, int32_t, void *lock) { release(lock); }
+
+static Lock reduction_lock;
+void __ompcc_reduction_lock(void) { acquire(&reduction_lock); }
+void __ompcc_reduction_unlock(void) { release(&reduction_lock); }
+
+void omp_init_lock(Lock *lock) { *lock = (Lock){}; }
+void omp_init_lock_with_hint(Lock *lock, int hint) { omp_init_lock(lock); }
+void omp_destroy_lock(Lock *lock) {}
+void omp_set_lock(Lock *lock) { acquire(lock); }
+void omp_unset_lock(Lock *lock) { release(lock); }
+
+int omp_test_lock(Lock *lock) {
+  if (!try_acquire(lock)) return 1;
+  // The caller is likely to spin on this.
+  relax(0);
+  return 0;
+}
+
+static bool is_mine(Lock *lock) { return load_relaxed(&lock->owner) == thread_identity(); }
+
+void omp_init_nest_lock(Lock *lock) { omp_init_lock(lock); }
+void omp_init_nest_lock_with_hint(Lock *lock, int hint) { omp_init_lock(lock); }
+void omp_destroy_nest_lock(Lock *lock) {}
+int omp_test_nest_lock(Lock *lock) { return is_mine(lock) || omp_test_lock(lock) ? ++lock->count : 0; }
+
+void omp_set_nest_lock(Lock *lock) {
+  if (!is_mine(lock)) acquire(lock);
+  lock->count++;
+}
+
+void omp_unset_nest_lock(Lock *lock) {
+  if (--lock->count == 0) release(lock);
+}

@@ -1,0 +1,137 @@
+// Kernels, teams and parallel regions on the cpu device.
+#include <string.h>
+
+#include "interface.h"
+#include "state.h"
+
+int omp_get_max_teams(void);
+int omp_get_teams_thread_limit(void);
+
+thread_local Thread __ompcc_self;
+
+static int32_t within_limit(int32_t count, int32_t limit) { return limit > 0 && limit < count ? limit : count; }
+
+void __ompcc_kernel_begin(int32_t mode, int32_t thread_limit) {
+  // A kernel has no end at which to free what its initial task changed.
+  leave_scope(__ompcc_self.scope);
+  __ompcc_self = (Thread){.thread_limit = thread_limit};
+}
+
+typedef struct {
+  TeamBody *body;
+  void *args;
+  int32_t teams, threads_per_team, thread_limit, runners;
+  int64_t taken;
+} League;
+
+static void run_league(int32_t runner, void *argument) {
+  League *league = argument;
+  Thread *self = &__ompcc_self, outside = *self;
+  for (int64_t team = runner; team < league->teams;) {
+    *self = (Thread){.team_number = team,
+                     .team_count = league->teams,
+                     .threads_per_team = league->threads_per_team,
+                     .thread_limit = league->thread_limit};
+    league->body(team, league->teams, league->args);
+    leave_scope(self->scope);
+    if (league->teams == league->runners) break;
+    team = league->runners + fetch_add(&league->taken, 1);
+  }
+  *self = outside;
+}
+
+void __ompcc_run_teams(TeamBody *body, void *args, int32_t teams, int32_t thread_limit) {
+  int32_t width = __ompcc_free_width();
+  if (teams <= 0) teams = within_limit(width, omp_get_max_teams());
+  if (thread_limit <= 0) thread_limit = omp_get_teams_thread_limit();
+  League league = {body, args, teams, width / teams ?: 1, thread_limit, within_limit(teams, width)};
+  __ompcc_run_on_threads(league.runners, run_league, &league);
+}
+
+int32_t __ompcc_default_thread_count(void) {
+  const Thread *self = &__ompcc_self;
+  if (self->active_level > 0) return 1;
+  return within_limit(self->threads_per_team ?: __ompcc_machine_width(), self->thread_limit);
+}
+
+static int32_t choose_team_size(const Thread *self, int32_t requested) {
+  if (self->active_level >= controls()->max_active_levels) return 1;
+  if (requested <= 0) requested = controls()->threads;
+  if (requested <= 0) {
+    requested = __ompcc_default_thread_count();
+    if (!self->team_count) requested = within_limit(requested, __ompcc_free_width());
+  }
+  // Every thread of every enclosing team may be doing the same.
+  int32_t limit = self->thread_limit;
+  for (const Thread *outer = self; limit > 0 && outer->team; outer = outer->parent)
+    limit = limit / outer->team_size ?: 1;
+  return within_limit(requested, limit);
+}
+
+void __kmpc_serialized_parallel(const Location *, int32_t) {
+  __ompcc_self.level++;
+  enter_task();
+}
+
+void __kmpc_end_serialized_parallel(const Location *, int32_t) {
+  leave_task();
+  __ompcc_self.level--;
+}
+
+typedef struct {
+  Team team;
+  Thread parent;
+  int32_t size;
+  Region *region;
+  void *args;
+} Fork;
+
+static void run_member(int32_t number, void *argument) {
+  Fork *fork = argument;
+  Thread *self = &__ompcc_self, outside = *self;
+  *self = fork->parent;
+  self->team_level = ++self->level;
+  self->active_level++;
+  self->number = number;
+  self->team_size = fork->size;
+  self->team = &fork->team;
+  self->parent = &fork->parent;
+  self->scope = inner_scope(self->scope);
+  self->loop.loops_begun = 0;
+  fork->region(NULL, NULL, fork->args);
+  leave_scope(self->scope);
+  *self = outside;
+}
+
+void __kmpc_parallel_51(const Location *location, int32_t thread, int32_t condition, int32_t num_threads, int32_t,
+                        Region *region, void *, void *args, int64_t) {
+  int32_t size = condition ? choose_team_size(&__ompcc_self, num_threads) : 1;
+  if (size == 1) {
+    __kmpc_serialized_parallel(location, thread);
+    region(NULL, NULL, args);
+    __kmpc_end_serialized_parallel(location, thread);
+    return;
+  }
+  Fork fork = {.parent = __ompcc_self, .size = size, .region = region, .args = args};
+  __ompcc_run_on_threads(size, run_member, &fork);
+}
+
+void __kmpc_barrier(const Location *, int32_t) {
+  const Thread *self = &__ompcc_self;
+  Team *team = own_team(self);
+  if (!team) return;
+  uint32_t passed = __atomic_load_n(&team->barriers.value, __ATOMIC_ACQUIRE);
+  if (__atomic_add_fetch(&team->arrived, 1, __ATOMIC_ACQ_REL) < self->team_size)
+    return __ompcc_wait_for_change(&team->barriers, passed);
+  store_relaxed(&team->arrived, 0);
+  __ompcc_advance(&team->barriers);
+}
+
+void __ompcc_broadcast(const Location *location, void *data, uint64_t size, int32_t is_source) {
+  Team *team = own_team(&__ompcc_self);
+  if (!team) return;
+  if (is_source) team->broadcast = data;
+  __kmpc_barrier(location, 0);
+  if (!is_source) memcpy(data, team->broadcast, size);
+  __kmpc_barrier(location, 0);
+}

@@ -1,0 +1,62 @@
+// A thread's place in the cpu device's teams. libomp's own state plays no part in it.
+#ifndef OMPCC_STATE_H
+#define OMPCC_STATE_H
+
+#include "controls.h"
+#include "pool.h"
+
+// Threads may be this many `nowait` loops apart.
+enum { LOOP_SLOTS = 8 };
+
+// What the threads of a team share about one loop with a dynamic schedule.
+typedef struct {
+  alignas(64) uint64_t taken;
+  int32_t finished_threads;
+  Signal uses;
+} LoopSlot;
+
+// A team of more than one thread.
+typedef struct {
+  alignas(64) int32_t arrived;
+  Signal barriers;
+  const void *broadcast;
+  LoopSlot loops[LOOP_SLOTS];
+} Team;
+
+// One thread's part in the team's current loop. Offsets count from `first`.
+typedef struct {
+  enum Schedule schedule;
+  uint64_t first, last_offset, chunk, next_static_chunk;
+  uint64_t loops_begun;
+} Loop;
+
+// All zeros is an initial thread. A team of one only adds to `level`, leaving `team_level` behind.
+typedef struct Thread {
+  int32_t level, active_level;
+  // The innermost team of more than one thread, and the context of the thread that made it.
+  int32_t team_level, number, team_size;
+  Team *team;
+  const struct Thread *parent;
+  // In the league; the counts are 0 outside `teams`, and the limit when there is none.
+  int32_t team_number, team_count, threads_per_team, thread_limit;
+  uint32_t task_mark;
+  Scope scope;
+  Loop loop;
+} Thread;
+
+extern thread_local Thread __ompcc_self;
+
+static inline Team *own_team(const Thread *self) { return self->level == self->team_level ? self->team : NULL; }
+
+const Controls *__ompcc_initial_controls(void);
+int32_t __ompcc_default_thread_count(void);
+
+static inline const Controls *controls(void) { return __ompcc_self.scope.changed ?: __ompcc_initial_controls(); }
+static inline Scope *scope_to_change(void) { return &__ompcc_self.scope; }
+static inline void enter_task(void) { __ompcc_self.scope = inner_scope(__ompcc_self.scope); }
+static inline void leave_task(void) { __ompcc_self.scope = leave_scope(__ompcc_self.scope); }
+static inline uint32_t task_mark(void) { return __ompcc_self.task_mark; }
+static inline void set_task_mark(uint32_t mark) { __ompcc_self.task_mark = mark; }
+static inline int32_t default_thread_count(void) { return __ompcc_default_thread_count(); }
+
+#endif

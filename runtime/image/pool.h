@@ -1,0 +1,27 @@
+// Running a function on several of the host's threads at once.
+#ifndef OMPCC_POOL_H
+#define OMPCC_POOL_H
+
+#include <stdint.h>
+
+// How many threads keep the machine busy: the first number in OMP_NUM_THREADS, or the cores.
+int32_t __ompcc_machine_width(void);
+int32_t __ompcc_core_count(void);
+// The caller's share of that, given the other kernels that are running.
+int32_t __ompcc_free_width(void);
+
+// Calls `job` with each index below `count`, all at the same time, and index 0 on the calling thread.
+typedef void Job(int32_t index, void *argument);
+void __ompcc_run_on_threads(int32_t count, Job *job, void *argument);
+
+// A counter that threads wait on: spinning at first, and then asleep.
+typedef struct {
+  uint32_t value, sleepers;
+} Signal;
+void __ompcc_wait_for_change(Signal *, uint32_t old_value);
+void __ompcc_advance(Signal *);
+
+// The positive number that an environment variable starts with, or 0.
+int32_t __ompcc_count_from_environment(const char *name);
+
+#endif
