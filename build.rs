@@ -1,5 +1,7 @@
 //! Builds what is not Rust: the accessors into Clang's tree, and the runtime that programs link.
 
+#[path = "build/accessors.rs"]
+mod accessors;
 #[path = "build/llvm.rs"]
 mod llvm;
 #[path = "build/runtime.rs"]
@@ -7,6 +9,7 @@ mod runtime;
 
 fn main() {
     let llvm = llvm::Llvm::find();
+    accessors::build(&llvm);
     runtime::build(&llvm);
     println!("cargo::rustc-env=OMPCC_LLVM_PREFIX={}", llvm.prefix.display());
 }

@@ -171,6 +171,8 @@ pub struct Directive {
     pub nest: Vec<CanonicalLoop>,
     /// The associated statement, or the innermost body of the nest.
     pub body: Option<StmtId>,
+    /// The default mappers in scope, innermost last.
+    pub default_mappers: Vec<MapperId>,
 }
 
 /// `for (variable = lower; variable test bound; variable += step)`.
@@ -370,7 +372,7 @@ pub struct AtomicStatement {
 impl Directive {
     /// A directive of one leaf.
     pub fn new(leaf: Leaf, clauses: Vec<Clause>, body: Option<StmtId>) -> Self {
-        Self { leaves: vec![leaf], clauses, nest: Vec::new(), body }
+        Self { leaves: vec![leaf], clauses, nest: Vec::new(), body, default_mappers: Vec::new() }
     }
 
     /// The outermost leaf.

@@ -1,11 +1,29 @@
 //! Clang's tree to CIR. The only module that knows Clang.
 
+mod arguments;
+mod asm;
+mod atomics;
+mod call;
+mod clang;
+mod constant;
+mod decl;
+mod expr;
+mod import;
+mod init;
+mod openmp;
+mod stmt;
+mod types;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
+use xxhash_rust::xxh3::Xxh3;
+
 use crate::cir::Unit;
 use crate::device::{Device, Side};
-use crate::diagnostics::{Diagnostic, Error, Result};
+use crate::diagnostics::{Diagnostic, Error, Result, Severity};
+use clang::{Source, Tree};
 
 /// How to parse.
 #[derive(Clone, Debug, Default)]
@@ -55,8 +73,52 @@ pub struct Parsed {
 /// Parses one C file as `side` sees it.
 ///
 /// Deeply nested source needs a deep stack: see [`STACK_SIZE`].
-pub fn parse(_path: &Path, _side: &Side, _options: &Options) -> Result<Parsed> {
-    Err(Error::message("the front end is not implemented"))
+pub fn parse(path: &Path, side: &Side, options: &Options) -> Result<Parsed> {
+    let unreadable = |cause| Error::message(format!("cannot read '{}': {cause}", path.display()));
+    let mut arguments = arguments::for_side(side, options);
+    let stand_in = options.contents.as_deref().map(stand_in_file).transpose().map_err(unreadable)?;
+    match &stand_in {
+        Some(file) => arguments.extend(arguments::remap(path, file.path())),
+        None => drop(path.metadata().map_err(unreadable)?),
+    }
+    let tree = Tree::parse(&Source {
+        path,
+        prelude: openmp::PRELUDE,
+        arguments: &arguments,
+        rewrite: &|tokens| openmp::rewrite_directive(tokens, options),
+    })?;
+    let mut diagnostics = tree.diagnostics(options.colour);
+    if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+        return Err(Error { diagnostics });
+    }
+    let unit = import::import(&tree, path, side, options)
+        .map_err(|error| Error { diagnostics: diagnostics.drain(..).chain(error.diagnostics).collect() })?;
+    let (hash, files) = hash_inputs(&tree, path, options);
+    Ok(Parsed { unit, warnings: diagnostics, hash, files })
+}
+
+fn stand_in_file(contents: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, contents).map(|()| file)
+}
+
+fn hash_inputs(tree: &Tree, path: &Path, options: &Options) -> (u64, Vec<PathBuf>) {
+    let (mut hash, mut files) = (Xxh3::new(), IndexSet::new());
+    // Two copies of one file under different names have separate statics, so they need separate kernels.
+    hash.update(path.file_name().unwrap_or_default().as_encoded_bytes());
+    tree.each_file(|name, contents| {
+        if files.insert(name.to_owned()) {
+            hash.update(contents);
+        }
+    });
+    let mut follows_flag = false;
+    for argument in options.arguments.iter().map(|argument| argument.as_encoded_bytes()) {
+        if follows_flag || argument.starts_with(b"-D") || argument.starts_with(b"-U") {
+            hash.update(argument);
+        }
+        follows_flag = matches!(argument, b"-D" | b"-U");
+    }
+    (hash.digest(), files.into_iter().collect())
 }
 
 /// The stack that a thread needs to compile any source within the nesting limit.

@@ -1,0 +1,145 @@
+// The hook into the parse, and questions about the parse as a whole.
+#include "tree.h"
+
+#include "clang/Basic/SourceManager.h"
+#include "clang/Basic/TargetInfo.h"
+#include "clang/Frontend/ASTUnit.h"
+#include "clang/Frontend/TextDiagnostic.h"
+#include "clang/Lex/Preprocessor.h"
+
+using namespace clang;
+#pragma clang diagnostic ignored "-Wreturn-type-c-linkage"
+
+// The tokens from the start of one directive, and those that the parser gets in their place.
+struct Tokens {
+  Preprocessor &preprocessor;
+  std::vector<Token> read, written;
+  std::string spelling;
+};
+
+namespace {
+
+// A CXTranslationUnit keeps its ASTUnit in its second word.
+ASTUnit &unit_of(void *translation_unit) { return *static_cast<ASTUnit **>(translation_unit)[1]; }
+
+struct GpuTraits : TargetInfo {
+  static void match_the_host(const TargetInfo &target) {
+    auto &changed = const_cast<TargetInfo &>(target);
+    changed.*&GpuTraits::VLASupported = true;
+    changed.*&GpuTraits::MaxAtomicPromoteWidth = 128;
+  }
+};
+
+} // namespace
+
+extern "C" {
+
+void ompcc_watch_directives(void *translation_unit, void (*rewrite)(void *, Tokens &), void *state) {
+  Preprocessor &preprocessor = unit_of(translation_unit).getPreprocessor();
+  GpuTraits::match_the_host(preprocessor.getTargetInfo());
+  preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false](const Token &token) mutable {
+    if (busy || token.isNot(tok::annot_pragma_openmp)) return;
+    Tokens tokens{preprocessor, {token}, {}, {}};
+    busy = true;
+    rewrite(state, tokens);
+    busy = false;
+    const_cast<Token &>(token) = tokens.written.front();
+    auto rest = std::make_unique<Token[]>(tokens.written.size() - 1);
+    std::copy(tokens.written.begin() + 1, tokens.written.end(), rest.get());
+    preprocessor.EnterTokenStream(std::move(rest), tokens.written.size() - 1, true, false);
+  });
+}
+
+// Reads one more token. Those that have no spelling give the name of their kind.
+Answer ompcc_tokens_read(Tokens &tokens) {
+  Token &token = tokens.read.emplace_back();
+  tokens.preprocessor.Lex(token);
+  bool is_spelt = !token.isAnnotation() && token.isNot(tok::eof);
+  tokens.spelling = is_spelt ? tokens.preprocessor.getSpelling(token) : std::string("#") + token.getName();
+  return StringRef(tokens.spelling);
+}
+
+void ompcc_tokens_write(Tokens &tokens, uint64_t index) { tokens.written.push_back(tokens.read.at(index)); }
+
+// Writes a word, number or punctuator, placed where the token at `index` is.
+void ompcc_tokens_write_new(Tokens &tokens, uint64_t index, const char *start, uint64_t length) {
+  StringRef text(start, length);
+  Token &token = tokens.written.emplace_back();
+  token.startToken();
+  token.setKind(tok::numeric_constant);
+  for (unsigned kind = 0; kind < tok::NUM_TOKENS; kind++)
+    if (const char *punctuator = tok::getPunctuatorSpelling(tok::TokenKind(kind)); punctuator && text == punctuator)
+      token.setKind(tok::TokenKind(kind));
+  IdentifierInfo *word = isAsciiIdentifierStart(text.front()) ? tokens.preprocessor.getIdentifierInfo(text) : nullptr;
+  SourceLocation place = tokens.read.at(index).getLocation();
+  tokens.preprocessor.CreateString(text, token, place, place);
+  if (word) token.setKind(word->getTokenID()), token.setIdentifierInfo(word);
+}
+
+void ompcc_tokens_set_version(Tokens &tokens, uint32_t version) {
+  const_cast<LangOptions &>(tokens.preprocessor.getLangOpts()).OpenMP = version;
+}
+
+void ompcc_tokens_report(Tokens &tokens, uint64_t index, const char *start, uint64_t length) {
+  DiagnosticsEngine &diagnostics = tokens.preprocessor.getDiagnostics();
+  diagnostics.Report(tokens.read.at(index).getLocation(), diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
+      << StringRef(start, length);
+}
+
+// Whether the word names a clause, of any directive in any version.
+bool ompcc_is_clause(const char *start, uint64_t length) {
+  return llvm::omp::getOpenMPClauseKind(StringRef(start, length)) != llvm::omp::OMPC_unknown;
+}
+
+Tree *ompcc_tree_new(void *translation_unit) {
+  ASTUnit &unit = unit_of(translation_unit);
+  return new Tree{unit, unit.getASTContext(), {}, {}, {}};
+}
+
+void ompcc_tree_delete(Tree *tree) { delete tree; }
+
+Answer ompcc_tree_root(Tree &tree) { return static_cast<Decl *>(tree.context.getTranslationUnitDecl()); }
+
+// The file's name, which is the same pointer each time; and the line and column in the two halves of a word.
+Answer ompcc_tree_locate(Tree &tree, uint32_t raw) {
+  PresumedLoc place = tree.context.getSourceManager().getPresumedLoc(SourceLocation::getFromRawEncoding(raw));
+  return place.isValid() ? Answer(place.getFilename(), uint64_t(place.getLine()) << 32 | place.getColumn()) : Answer();
+}
+
+bool ompcc_tree_is_before(Tree &tree, uint32_t first, uint32_t second) {
+  return tree.context.getSourceManager().isBeforeInTranslationUnit(SourceLocation::getFromRawEncoding(first),
+                                                                   SourceLocation::getFromRawEncoding(second));
+}
+
+void ompcc_tree_each_file(Tree &tree, void (*visit)(void *, Answer name, Answer contents), void *state) {
+  SourceManager &sources = tree.context.getSourceManager();
+  for (unsigned index = 0; index < sources.local_sloc_entry_size(); index++) {
+    const SrcMgr::SLocEntry &entry = sources.getLocalSLocEntry(index);
+    if (!entry.isFile() || !entry.getFile().getContentCache().OrigEntry) continue;
+    visit(state, entry.getFile().getName(), entry.getFile().getContentCache().getBufferDataIfLoaded().value_or(""));
+  }
+}
+
+// The level is 1 for a note, 2 a remark, 3 a warning, 4 an error and 5 a fatal error.
+void ompcc_tree_each_diagnostic(Tree &tree, bool colour,
+                                void (*visit)(void *, uint32_t level, uint32_t location, Answer message, Answer rendered),
+                                void *state) {
+  DiagnosticOptions &options = tree.unit.getDiagnostics().getDiagnosticOptions();
+  options.ShowColors = colour;
+  options.ShowCarets = true;
+  std::string rendered;
+  llvm::raw_string_ostream out(rendered);
+  out.enable_colors(colour);
+  TextDiagnostic printer(out, tree.context.getLangOpts(), options);
+  for (StoredDiagnostic &stored : tree.unit.storedDiagnostics()) {
+    std::string message = stored.getMessage().str();
+    const DiagnosticIDs &ids = *tree.unit.getDiagnostics().getDiagnosticIDs();
+    StringRef flag = const_cast<DiagnosticIDs &>(ids).getWarningOptionForDiag(stored.getID());
+    bool was_promoted = stored.getLevel() == DiagnosticsEngine::Error && !ids.isDefaultMappingAsError(stored.getID());
+    if (!flag.empty()) message += (was_promoted ? " [-Werror,-W" : " [-W") + flag.str() + "]";
+    rendered.clear();
+    printer.emitDiagnostic(stored.getLocation(), stored.getLevel(), message, stored.getRanges(), stored.getFixIts(), &stored);
+    visit(state, stored.getLevel(), stored.getLocation().getRawEncoding(), stored.getMessage(), StringRef(rendered));
+  }
+}
+}

@@ -1,0 +1,126 @@
+//! The hook that lets a directive's tokens be changed before the parser sees them.
+
+use std::ffi::c_void;
+use std::ptr::NonNull;
+
+use clang_sys as sys;
+
+use super::nodes::Answer;
+
+unsafe extern "C" {
+    fn ompcc_watch_directives(
+        unit: sys::CXTranslationUnit,
+        rewrite: extern "C" fn(*mut c_void, NonNull<c_void>),
+        hook: *mut c_void,
+    );
+    fn ompcc_tokens_read(tokens: NonNull<c_void>) -> Answer;
+    fn ompcc_tokens_write(tokens: NonNull<c_void>, index: u64);
+    fn ompcc_tokens_write_new(tokens: NonNull<c_void>, index: u64, text: *const u8, length: usize);
+    fn ompcc_tokens_set_version(tokens: NonNull<c_void>, version: u32);
+    fn ompcc_tokens_report(tokens: NonNull<c_void>, index: u64, text: *const u8, length: usize);
+    fn ompcc_is_clause(text: *const u8, length: usize) -> bool;
+}
+
+pub(super) struct Hook<'h> {
+    rewrite: &'h dyn Fn(&mut Tokens),
+    is_installed: bool,
+}
+
+impl<'h> Hook<'h> {
+    pub fn new(rewrite: &'h dyn Fn(&mut Tokens)) -> Self {
+        Self { rewrite, is_installed: false }
+    }
+}
+
+/// libclang calls this for each declaration; the first is the prelude's.
+pub(super) extern "C" fn install_hook(hook: sys::CXClientData, declaration: *const sys::CXIdxDeclInfo) {
+    extern "C" fn rewrite(hook: *mut c_void, raw: NonNull<c_void>) {
+        let mut tokens = Tokens { raw, spellings: vec![Tokens::START.into()], has_written: false };
+        // SAFETY: the hook outlives the parse.
+        (unsafe { &*hook.cast::<Hook>() }.rewrite)(&mut tokens);
+        assert!(tokens.has_written, "the parser needs a token");
+    }
+    // SAFETY: the client data is the hook, and libclang gives a valid declaration.
+    unsafe {
+        if !std::mem::replace(&mut (*hook.cast::<Hook>()).is_installed, true) {
+            ompcc_watch_directives(
+                sys::clang_Cursor_getTranslationUnit((*declaration).cursor),
+                rewrite,
+                hook,
+            );
+        }
+    }
+}
+
+/// The tokens from the start of a directive onwards, by index. The parser gets only what is written.
+pub struct Tokens {
+    raw: NonNull<c_void>,
+    spellings: Vec<String>,
+    has_written: bool,
+}
+
+impl Tokens {
+    /// The spelling of `#pragma omp`.
+    pub const START: &str = "#annot_pragma_openmp";
+    /// The spelling of the end of a directive's line.
+    pub const END: &str = "#annot_pragma_openmp_end";
+    /// The spelling of the end of the file.
+    pub const END_OF_FILE: &str = "#eof";
+
+    /// The spelling of a token, which is read if need be.
+    pub fn at(&mut self, index: usize) -> &str {
+        while self.spellings.len() <= index
+            && self.spellings.last().is_some_and(|last| last != Self::END_OF_FILE)
+        {
+            // SAFETY: the text stays until the next token is read.
+            self.spellings
+                .push(String::from_utf8_lossy(unsafe { ompcc_tokens_read(self.raw).slice() }).into_owned());
+        }
+        self.spellings.get(index).map_or(Self::END_OF_FILE, String::as_str)
+    }
+
+    /// How many tokens have been read.
+    pub fn count(&self) -> usize {
+        self.spellings.len()
+    }
+
+    /// Passes tokens on to the parser.
+    pub fn write(&mut self, indices: impl IntoIterator<Item = usize>) {
+        for index in indices {
+            // SAFETY: the index is of a token that has been read.
+            unsafe { ompcc_tokens_write(self.raw, self.clamp(index)) };
+            self.has_written = true;
+        }
+    }
+
+    /// Passes on new tokens, written with spaces between them, as if they stood at `index`.
+    pub fn write_new(&mut self, index: usize, text: &str) {
+        for token in text.split_whitespace() {
+            // SAFETY: the index is of a token that has been read, and the text is not empty.
+            unsafe { ompcc_tokens_write_new(self.raw, self.clamp(index), token.as_ptr(), token.len()) };
+            self.has_written = true;
+        }
+    }
+
+    /// Makes the parser follow a version of OpenMP from here on.
+    pub fn set_version(&mut self, version: u32) {
+        // SAFETY: the tokens are alive.
+        unsafe { ompcc_tokens_set_version(self.raw, version) }
+    }
+
+    /// Reports an error at a token.
+    pub fn report(&mut self, index: usize, message: &str) {
+        // SAFETY: the index is of a token that has been read.
+        unsafe { ompcc_tokens_report(self.raw, self.clamp(index), message.as_ptr(), message.len()) }
+    }
+
+    fn clamp(&self, index: usize) -> u64 {
+        index.min(self.spellings.len() - 1) as u64
+    }
+}
+
+/// Whether Clang knows a clause of this name, on any directive in any version.
+pub fn is_clause(word: &str) -> bool {
+    // SAFETY: the text is valid for its length.
+    unsafe { ompcc_is_clause(word.as_ptr(), word.len()) }
+}

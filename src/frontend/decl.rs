@@ -1,0 +1,343 @@
+//! Functions, globals and locals.
+
+use super::clang::Decl;
+use super::import::{FunctionState, Importer};
+use crate::cir::{
+    Body, Builder, ExprKind, Function, FunctionAttributes, FunctionId, Global, Inlining, Length, Linkage,
+    Purity, Signature, StmtId, StmtKind, Storage, Symbol, SymbolInfo, Type, TypeId, Var, VarId, Visibility,
+};
+use crate::diagnostics::Result;
+
+/// Attributes that change what a program does and are not implemented.
+const UNSUPPORTED_ATTRIBUTES: &[(&str, &str)] = &[
+    ("IFunc", "ifunc"),
+    ("Naked", "naked"),
+    ("AnyX86Interrupt", "interrupt"),
+    ("AnyX86NoCallerSavedRegisters", "no_caller_saved_registers"),
+    ("CPUDispatch", "cpu_dispatch"),
+    ("CPUSpecific", "cpu_specific"),
+    ("OMPGroupPrivateDecl", "groupprivate"),
+    ("PragmaClangBSSSection", "clang section"),
+    ("PragmaClangDataSection", "clang section"),
+    ("PragmaClangTextSection", "clang section"),
+];
+
+const DEFAULT_PRIORITY: u16 = u16::MAX;
+
+impl<'t> Importer<'t> {
+    pub fn file_scope_declaration(&mut self, decl: Decl<'t>) -> Result<()> {
+        match decl.kind() {
+            "Function" | "Var" if is_root(decl) => drop(self.symbol(decl)?),
+            "FileScopeAsm" => self.definitions.assembly.push(decl.assembly().into_owned()),
+            kind if kind.starts_with("OMP") => self.openmp_declaration(decl)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The symbol that a function or a variable with static storage declares.
+    pub fn symbol(&mut self, decl: Decl<'t>) -> Result<Symbol> {
+        if let Some(&known) = self.symbols.get(&decl.canonical()) {
+            return Ok(known);
+        }
+        let definition = definition_of(decl);
+        let symbol = match decl.kind() {
+            "Function" => {
+                Symbol::Function(self.unit.functions.push(self.new_function(decl.latest(), definition)?))
+            }
+            _ => Symbol::Global(self.unit.globals.push(self.new_global(decl.latest(), definition)?)),
+        };
+        self.symbols.insert(decl.canonical(), symbol);
+        self.undefined.extend(definition.map(|definition| (definition, symbol)));
+        if let Some(aliasee) = &self.unit.symbol(symbol).alias_of {
+            let mut members = self.tree.root().members().into_iter();
+            let is_aliasee =
+                |each: &Decl| matches!(each.kind(), "Function" | "Var") && each.name() == **aliasee;
+            members.find(is_aliasee).map(|aliasee| self.symbol(aliasee)).transpose()?;
+        }
+        Ok(symbol)
+    }
+
+    pub fn function_of(&mut self, decl: Decl<'t>) -> Result<FunctionId> {
+        match self.symbol(decl)? {
+            Symbol::Function(function) => Ok(function),
+            Symbol::Global(_) => Err(self.unsupported(decl.location(), "calling a variable")),
+        }
+    }
+
+    fn symbol_info(&mut self, decl: Decl<'t>, definition: Option<Decl<'t>>) -> Result<SymbolInfo> {
+        let mut info = SymbolInfo {
+            name: decl.name().into_owned(),
+            linkage: if decl.is_external() { Linkage::External } else { Linkage::Internal },
+            declare_target: self.declare_target(decl),
+            span: self.span(definition.unwrap_or(decl).location()),
+            ..SymbolInfo::default()
+        };
+        if decl.is_external() && decl.has_written_visibility() {
+            info.visibility = Some(match () {
+                () if decl.is_hidden() => Visibility::Hidden,
+                () if decl.is_protected() => Visibility::Protected,
+                () => Visibility::Default,
+            });
+        }
+        let mut is_weak_reference = false;
+        for attribute in
+            decl.attributes().into_iter().chain(definition.into_iter().flat_map(Decl::attributes))
+        {
+            match attribute.kind() {
+                "AsmLabel" => info.name = attribute.asm_label().into_owned(),
+                "Alias" => info.alias_of = Some(attribute.aliasee().into_owned()),
+                "Section" => info.section = Some(attribute.section().into_owned()),
+                "Used" | "Retain" => info.used = true,
+                "Weak" | "WeakImport" => info.linkage = Linkage::Weak,
+                "WeakRef" => is_weak_reference = true,
+                "Overloadable" if decl.is_external() && !decl.is_inline() => {
+                    return Err(
+                        self.unsupported(attribute.location(), "'overloadable' on an external function")
+                    );
+                }
+                kind => {
+                    if let Some((_, name)) = UNSUPPORTED_ATTRIBUTES.iter().find(|(each, _)| *each == kind) {
+                        return Err(self.unit.unsupported(info.span, format!("'{name}'")));
+                    }
+                }
+            }
+        }
+        if is_weak_reference && let Some(target) = info.alias_of.take() {
+            (info.name, info.linkage) = (target, Linkage::Weak);
+        }
+        Ok(info)
+    }
+
+    fn new_function(&mut self, decl: Decl<'t>, definition: Option<Decl<'t>>) -> Result<Function> {
+        let mut symbol = self.symbol_info(decl, definition)?;
+        if definition.is_some_and(Decl::is_inline_only) {
+            symbol.linkage = Linkage::InlineOnly;
+        }
+        let mut ty = self.ty(definition.unwrap_or(decl).ty(), symbol.span)?;
+        if definition.is_some_and(|definition| definition.ty().class() == "FunctionNoProto") {
+            let signature = self.unit.types.signature(ty).expect("a function type");
+            ty = self.unit.types.intern(Type::Function(Signature { variadic: false, ..signature.clone() }));
+        }
+        let mut attributes = self.function_attributes(decl)?;
+        if let Some(definition) = definition {
+            attributes.library_builtin = false;
+            attributes.inlining = attributes.inlining.or(definition.is_inline().then_some(Inlining::Hint));
+        }
+        Ok(Function { symbol, ty, body: None, attributes })
+    }
+
+    pub fn function_attributes(&mut self, decl: Decl<'t>) -> Result<FunctionAttributes> {
+        let mut known = FunctionAttributes {
+            library_builtin: decl.is_library_function() || decl.is_library_alias(),
+            no_return: decl.is_no_return(),
+            align: Some(decl.written_align()).filter(|&align| align > 0),
+            ..FunctionAttributes::default()
+        };
+        if decl.only_sets_errno() {
+            known.purity = Purity::ConstButErrno;
+        } else if decl.only_raises_exceptions() {
+            known.purity = Purity::Const;
+        }
+        let priority = |written: Option<super::clang::Stmt>| {
+            Some(
+                written
+                    .and_then(|priority| priority.constant())
+                    .map_or(DEFAULT_PRIORITY, |value| value.int() as u16),
+            )
+        };
+        for attribute in decl.attributes() {
+            match attribute.kind() {
+                "Const" => known.purity = Purity::Const,
+                "Pure" if known.purity == Purity::Impure => known.purity = Purity::Pure,
+                "AlwaysInline" => known.inlining = Some(Inlining::Always),
+                "NoInline" => known.inlining = Some(Inlining::Never),
+                "ReturnsTwice" => known.returns_twice = true,
+                "Restrict" => known.returns_fresh_memory = true,
+                "Cold" => known.cold = true,
+                "OptimizeNone" => known.optimize_none = true,
+                "Constructor" => known.constructor = priority(attribute.constructor_priority()),
+                "Destructor" => known.destructor = priority(attribute.destructor_priority()),
+                "Target" if attribute.target_features() == "default" => {
+                    return Err(self.unsupported(attribute.location(), "function multiversioning"));
+                }
+                "Target" => known.target = Some(attribute.target_features().into_owned()),
+                _ => {}
+            }
+        }
+        Ok(known)
+    }
+
+    fn new_global(&mut self, decl: Decl<'t>, definition: Option<Decl<'t>>) -> Result<Global> {
+        let mut symbol = self.symbol_info(decl, definition)?;
+        if decl.is_register() {
+            return Err(self.unit.unsupported(symbol.span, "a global register variable"));
+        }
+        let typed = definition.unwrap_or(decl);
+        let mut ty = self.ty(typed.ty(), symbol.span)?;
+        if let (Some(_), &Type::Array(element, Length::Unknown)) = (definition, &self.unit[ty]) {
+            ty = self.unit.types.array_of(element, 1);
+        }
+        let mut parent = None;
+        if let Some(function) = decl.enclosing_function().filter(|_| decl.is_static_local()) {
+            parent = Some(self.function_of(function)?);
+            if decl.attribute("AsmLabel").is_none() {
+                symbol.name = format!("{}.{}", function.name(), symbol.name);
+            }
+        }
+        let is_per_thread = decl.is_thread_local() || decl.attribute("OMPThreadPrivateDecl").is_some();
+        let is_tentative = definition.is_some() && decl.variable_definition().is_none();
+        let asks_for_common = self.common_symbols || decl.attribute("Common").is_some();
+        if asks_for_common && is_tentative && !is_per_thread && symbol.linkage == Linkage::External {
+            symbol.linkage = if symbol.section.is_some() { Linkage::External } else { Linkage::Common };
+        }
+        Ok(Global {
+            ty,
+            align: typed.align().max(decl.align()).max(self.allocate_alignment(decl)),
+            init: None,
+            constant: typed.ty().is_const() && !typed.ty().is_volatile() && symbol.linkage != Linkage::Common,
+            storage: if is_per_thread { Storage::Thread } else { Storage::Static },
+            parent,
+            symbol,
+        })
+    }
+
+    pub fn define(&mut self, definition: Decl<'t>, symbol: Symbol) -> Result<()> {
+        match symbol {
+            Symbol::Function(function) => self.define_function(definition, function),
+            Symbol::Global(global) => {
+                let Global { ty, parent, symbol, .. } = &self.unit[global];
+                self.function = FunctionState { id: *parent, ..FunctionState::default() };
+                let value = match definition.init() {
+                    Some(init) => self.static_initializer(init)?,
+                    None => self.unit.at(symbol.span).zero(self.unit.types.value_type(*ty)),
+                };
+                self.definitions.initializers.push((global, value));
+                Ok(())
+            }
+        }
+    }
+
+    fn define_function(&mut self, definition: Decl<'t>, id: FunctionId) -> Result<()> {
+        let (unit, function) = (self.unit, &self.unit[id]);
+        let signature = unit.types.signature(function.ty).expect("a function type");
+        let source = definition.body().expect("a definition has a body");
+        self.function = FunctionState { id: Some(id), ..FunctionState::default() };
+        self.enter_function_scope(definition);
+
+        let (mut parameters, mut statements) = (Vec::new(), Vec::new());
+        for (decl, &passed) in definition.parameters().into_iter().zip(&signature.parameters) {
+            let build = self.at(decl.location());
+            let lengths = self.evaluate_lengths(build, decl.written_type())?;
+            statements.append(&mut self.function.hoisted);
+            statements.extend(lengths.into_iter().map(|length| build.eval(length)));
+            let var = self.new_local(decl)?;
+            // An old-style parameter arrives promoted, and a prototype knows no array lengths.
+            let arriving = if unit[var].ty == passed { var } else { build.new_var(&decl.name(), passed) };
+            statements.extend((arriving != var).then(|| build.declare(var, Some(build.local(arriving)))));
+            parameters.push(arriving);
+        }
+        let build = self.at(source.start());
+        self.note_float_pragmas(source);
+        statements.extend(self.statements(&source.children())?);
+        if function.symbol.name == "main" && signature.result == unit.types.int() {
+            let end = self.at(source.end_brace());
+            statements.push(end.stmt(StmtKind::Return(Some(end.int(0)))));
+        }
+        let block = build.block(statements);
+        // A wrapper such as glibc's may call the very symbol that it stands in for.
+        let calls_namesake = |kind: &ExprKind| matches!(kind, ExprKind::Address(callee, _) if *callee != Symbol::Function(id) && unit.symbol(*callee).name == function.symbol.name);
+        if function.symbol.linkage != Linkage::InlineOnly || !unit.any_expr(block, calls_namesake) {
+            self.definitions.bodies.push((id, Body { parameters, block }, self.function.pragmas));
+        }
+        Ok(())
+    }
+
+    pub fn new_local(&mut self, decl: Decl<'t>) -> Result<VarId> {
+        let span = self.span(decl.location());
+        let ty = self.ty(decl.ty(), span)?;
+        Ok(self.new_local_of_type(decl, ty))
+    }
+
+    pub fn new_local_of_type(&mut self, decl: Decl<'t>, ty: TypeId) -> VarId {
+        let var = self.unit.vars.push(Var {
+            name: decl.name().into_owned(),
+            ty,
+            align: decl.align().max(self.allocate_alignment(decl)),
+            restrict: decl.ty().is_restrict(),
+            constant: decl.ty().is_const(),
+            artificial: false,
+            span: self.span(decl.location()),
+        });
+        self.locals.insert(decl, var);
+        var
+    }
+
+    pub fn local_declaration(&mut self, decl: Decl<'t>, statements: &mut Vec<StmtId>) -> Result<()> {
+        let build = self.at(decl.location());
+        match decl.kind() {
+            "Typedef" => self.declare_lengths(build, decl.underlying_type(), statements)?,
+            "Var" if decl.has_global_storage() => {
+                self.declare_lengths(build, decl.ty(), statements)?;
+                if decl.is_static_local() {
+                    self.symbol(decl)?;
+                }
+            }
+            "Var" => {
+                self.declare_lengths(build, decl.ty(), statements)?;
+                let var = self.new_local(decl)?;
+                let init = decl.init().map(|init| self.initializer(init)).transpose()?;
+                statements.append(&mut self.function.hoisted);
+                statements.push(build.declare(var, init));
+                if let Some(cleanup) = decl.attribute("Cleanup") {
+                    let function = self.function_of(cleanup.cleanup_function())?;
+                    let call = build.eval(build.call(function, &[build.address_of(build.local(var))]));
+                    statements.push(build.stmt(StmtKind::Defer(call)));
+                }
+            }
+            kind if kind.starts_with("OMP") => self.openmp_declaration(decl)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn declare_lengths(
+        &mut self,
+        build: Builder<'t>,
+        ty: super::clang::Type<'t>,
+        statements: &mut Vec<StmtId>,
+    ) -> Result<()> {
+        let lengths = self.evaluate_lengths(build, ty)?;
+        statements.append(&mut self.function.hoisted);
+        statements.extend(lengths.into_iter().map(|length| build.eval(length)));
+        Ok(())
+    }
+}
+
+/// The declaration that gives a function its body or a variable its storage.
+fn definition_of(decl: Decl) -> Option<Decl> {
+    if decl.latest().attribute("Alias").is_some() {
+        return None;
+    }
+    match decl.kind() {
+        // The compiler knows a library function better than a header's inline wrapper does.
+        "Function" => decl.function_definition().filter(|definition| {
+            definition.body().is_some() && !(definition.is_inline_only() && definition.is_library_function())
+        }),
+        _ => decl.variable_definition().or(decl.has_tentative_definition().then(|| decl.latest())),
+    }
+}
+
+/// Whether a file-scope declaration is wanted even if nothing in the file uses it.
+fn is_root(decl: Decl) -> bool {
+    let is_function = decl.kind() == "Function";
+    if is_function && decl.body().is_none() {
+        return decl.attribute("Alias").is_some() && decl.attribute("WeakRef").is_none();
+    }
+    let is_kept = |attribute: super::clang::Attr| {
+        matches!(attribute.kind(), "Used" | "Retain" | "Constructor" | "Destructor" | "Alias")
+    };
+    let is_exported =
+        decl.is_external() && definition_of(decl).is_some_and(|definition| !definition.is_inline_only());
+    is_exported || decl.attributes().into_iter().any(is_kept)
+}

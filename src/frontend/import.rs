@@ -1,0 +1,140 @@
+//! The state of one translation from Clang's tree, and its outer loop.
+//!
+//! Definitions that other objects can see are imported, and then whatever they use: a header's unused
+//! `static inline` functions cost nothing, and cannot cause an error.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::Options;
+use super::clang::{Decl, SourceLocation, Stmt, Tree, Type};
+use super::openmp::OpenMpState;
+use crate::cir::{
+    Body, Builder, ExprId, FileId, FunctionId, GlobalId, LabelId, Requirements, Span, StmtId, Symbol, TypeId,
+    Unit, VarId,
+};
+use crate::device::Side;
+use crate::diagnostics::{Error, Result};
+
+pub struct Importer<'t> {
+    pub tree: &'t Tree,
+    pub unit: &'t Unit,
+    pub side: &'t Side,
+    /// `-fcommon`.
+    pub common_symbols: bool,
+    files: FxHashMap<usize, FileId>,
+    pub types: FxHashMap<Type<'t>, TypeId>,
+    /// Records that are only pointed to so far. Completing them later keeps the recursion shallow.
+    pub incomplete_records: Vec<(Decl<'t>, TypeId)>,
+    pub symbols: FxHashMap<Decl<'t>, Symbol>,
+    pub library_functions: FxHashMap<String, FunctionId>,
+    pub strings: FxHashMap<(&'t [u8], TypeId), GlobalId>,
+    pub locals: FxHashMap<Decl<'t>, VarId>,
+    pub labels: FxHashMap<Decl<'t>, LabelId>,
+    /// The local that holds the value of each array length written so far.
+    pub lengths: FxHashMap<Stmt<'t>, VarId>,
+    /// The values of expressions that Clang shares between nodes.
+    pub shared_values: FxHashMap<Stmt<'t>, ExprId>,
+    /// Symbols whose definitions are yet to be imported.
+    pub undefined: VecDeque<(Decl<'t>, Symbol)>,
+    pub definitions: Definitions,
+    pub function: FunctionState,
+    pub openmp: OpenMpState<'t>,
+}
+
+/// What is filled in once nothing borrows the unit.
+#[derive(Default)]
+pub struct Definitions {
+    pub bodies: Vec<(FunctionId, Body, FloatPragmas)>,
+    pub initializers: Vec<(GlobalId, ExprId)>,
+    pub assembly: Vec<String>,
+    pub requirements: Requirements,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct FloatPragmas {
+    pub no_contraction: bool,
+    pub strict: bool,
+}
+
+/// The function being imported.
+#[derive(Default)]
+pub struct FunctionState {
+    pub id: Option<FunctionId>,
+    /// Declarations that go before the statement being imported, as they outlive its expressions.
+    pub hoisted: Vec<StmtId>,
+    pub pragmas: FloatPragmas,
+}
+
+pub fn import(tree: &Tree, path: &Path, side: &Side, options: &Options) -> Result<Unit> {
+    let mut unit = Unit { name: path.to_string_lossy().into_owned(), ..Unit::default() };
+    let common_flag = options.arguments.iter().rfind(|&flag| flag == "-fcommon" || flag == "-fno-common");
+    let mut importer = Importer {
+        tree,
+        unit: &unit,
+        side,
+        common_symbols: common_flag.is_some_and(|flag| flag == "-fcommon"),
+        files: FxHashMap::default(),
+        types: FxHashMap::default(),
+        incomplete_records: Vec::new(),
+        symbols: FxHashMap::default(),
+        library_functions: FxHashMap::default(),
+        strings: FxHashMap::default(),
+        locals: FxHashMap::default(),
+        labels: FxHashMap::default(),
+        lengths: FxHashMap::default(),
+        shared_values: FxHashMap::default(),
+        undefined: VecDeque::new(),
+        definitions: Definitions::default(),
+        function: FunctionState::default(),
+        openmp: OpenMpState::default(),
+    };
+    for decl in tree.root().members() {
+        importer.file_scope_declaration(decl)?;
+    }
+    while let Some((decl, symbol)) = importer.undefined.pop_front() {
+        importer.define(decl, symbol)?;
+    }
+    let Definitions { bodies, initializers, assembly, requirements } = importer.definitions;
+    for (id, body, pragmas) in bodies {
+        let function = &mut unit.functions[id];
+        function.body = Some(body);
+        function.attributes.no_contraction = pragmas.no_contraction;
+        function.attributes.strict_floating_point = pragmas.strict;
+    }
+    for (id, value) in initializers {
+        unit.globals[id].init = Some(value);
+    }
+    Ok(Unit { assembly, requirements, ..unit })
+}
+
+impl<'t> Importer<'t> {
+    pub fn span(&mut self, location: SourceLocation) -> Span {
+        let Some(place) = self.tree.locate(location) else { return Span::NONE };
+        let unit = self.unit;
+        let file = *self.files.entry(place.file_key).or_insert_with(|| unit.files.push(place.file_name()));
+        Span { file: Some(file), line: place.line, column: place.column }
+    }
+
+    pub fn at(&mut self, location: SourceLocation) -> Builder<'t> {
+        self.unit.at(self.span(location))
+    }
+
+    pub fn unsupported(&mut self, location: SourceLocation, what: impl std::fmt::Display) -> Error {
+        self.unit.unsupported(self.span(location), what)
+    }
+
+    pub fn label(&mut self, decl: Decl<'t>) -> LabelId {
+        let unit = self.unit;
+        *self.labels.entry(decl).or_insert_with(|| unit.labels.push(decl.name().into_owned()))
+    }
+
+    /// A new local that lives until the end of the enclosing block.
+    pub fn hoisted_variable(&mut self, build: Builder, name: &str, ty: TypeId) -> VarId {
+        let var = build.new_var(name, ty);
+        self.function.hoisted.push(build.declare(var, None));
+        var
+    }
+}

@@ -1,0 +1,29 @@
+//! OpenMP directives, clauses and declarations, as the user wrote them.
+
+mod clause;
+mod declare;
+mod directive;
+mod item;
+mod metadirective;
+mod tokens;
+mod variant;
+
+use rustc_hash::FxHashMap;
+
+pub use metadirective::PRELUDE;
+pub use tokens::rewrite_directive;
+
+use super::clang::{Decl, Stmt};
+use crate::cir::{MapperId, ReductionId, VarId};
+
+/// What the importer keeps for OpenMP.
+#[derive(Default)]
+pub struct OpenMpState<'t> {
+    reductions: FxHashMap<Decl<'t>, ReductionId>,
+    mappers: FxHashMap<Decl<'t>, MapperId>,
+    file_scope_default_mappers: Vec<Decl<'t>>,
+    /// The default mappers in scope, innermost last.
+    pub default_mappers: Vec<Decl<'t>>,
+    /// The storage of the `atomic` construct being imported, and the local that stands for it.
+    atomic: Option<(Stmt<'t>, VarId)>,
+}
