@@ -8,6 +8,7 @@ pub mod cir;
 pub mod codegen;
 pub mod device;
 pub mod diagnostics;
+pub mod driver;
 pub mod frontend;
 mod llvm;
 pub mod offload;

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use inkwell::module::{Linkage, Module};
-use object::elf::FileHeader64;
-use object::read::elf::FileHeader;
+use object::elf::{self, FileHeader64, SectionHeader64};
+use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian as LE, pod};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::codegen::Optimization;
 use crate::device::{Device, DeviceKind};
+use crate::diagnostics::Error;
 
 /// The section's name.
 pub const SECTION: &str = ".llvm.offloading";
@@ -18,6 +19,7 @@ pub const SECTION: &str = ".llvm.offloading";
 /// The version of what device code expects of the runtime and the link. Older versions must keep linking.
 const INTERFACE_VERSION: u32 = 1;
 
+const SHT_LLVM_OFFLOADING: elf::SectionType = elf::SectionType(0x6fff_4c0b);
 const MAGIC: [u8; 4] = [0x10, 0xff, 0x10, 0xad];
 const HEADER_SIZE: usize = 32;
 const ENTRY_SIZE: usize = 40;
@@ -207,6 +209,9 @@ impl<'a> Record<'a> {
 
 /// Adds the section to a host module that is already optimised.
 pub fn embed(module: &Module<'_>, section: &[u8]) {
+    if section.is_empty() {
+        return;
+    }
     let context = module.get_context();
     let bytes = context.const_string(section, false);
     let global = module.add_global(bytes.get_type(), None, "llvm.embedded.object");
@@ -218,17 +223,45 @@ pub fn embed(module: &Module<'_>, section: &[u8]) {
     global.set_metadata(context.metadata_node(&[]), context.get_kind_id("exclude"));
 }
 
-/// Gives new contents to an object's section, so that the host's code need not wait for the devices'.
-pub fn replace(object: &mut Vec<u8>, section: &[u8]) -> Option<()> {
+/// Adds the section to a finished object, so that the host's code need not wait for the devices'.
+pub fn attach(object: &mut Vec<u8>, section: &[u8]) -> Result<(), Error> {
+    append_section(object, section)
+        .ok_or_else(|| Error::message("internal error: LLVM's object cannot be read"))
+}
+
+/// The contents, a longer table of names and a longer table of sections go after what is there.
+fn append_section(object: &mut Vec<u8>, section: &[u8]) -> Option<()> {
     let header = FileHeader64::<LE>::parse(&**object).ok()?;
-    let (index, _) = header.sections(LE, &**object).ok()?.section_by_name(LE, SECTION.as_bytes())?;
-    let at = header.e_shoff(LE) as usize + index.0 * usize::from(header.e_shentsize(LE));
-    let end = object.len().next_multiple_of(8);
-    let (entry, _) = pod::from_bytes_mut::<object::elf::SectionHeader64<LE>>(&mut object[at..]).ok()?;
-    entry.sh_offset.set(LE, end as u64);
-    entry.sh_size.set(LE, section.len() as u64);
-    object.resize(end, 0);
-    object.extend(section);
+    let names_index = header.section_strings_index(LE, &**object).ok()?.0;
+    let mut sections = header.section_headers(LE, &**object).ok()?.to_vec();
+    let names = sections.get(names_index)?.data(LE, &**object).ok()?.to_vec();
+    let mut append = |bytes: &[u8]| {
+        object.resize(object.len().next_multiple_of(8), 0);
+        object.extend(bytes);
+        ((object.len() - bytes.len()) as u64, bytes.len() as u64)
+    };
+    let mut added = *pod::from_bytes::<SectionHeader64<LE>>(&[0; 64]).ok()?.0;
+    added.sh_name.set(LE, names.len() as u32);
+    added.sh_type.set(LE, SHT_LLVM_OFFLOADING);
+    added.sh_flags.set(LE, elf::SHF_EXCLUDE);
+    added.sh_addralign.set(LE, 8);
+    sections.push(added);
+    let longer_names = [&names, SECTION.as_bytes(), b"\0"].concat();
+    for (index, contents) in [(sections.len() - 1, section), (names_index, &longer_names)] {
+        let (offset, size) = append(contents);
+        sections[index].sh_offset.set(LE, offset);
+        sections[index].sh_size.set(LE, size);
+    }
+    // A count too large for the file's header goes in the first section's.
+    let count = u16::try_from(sections.len()).ok().filter(|&count| count < 0xff00);
+    if count.is_none() {
+        let large_count = sections.len() as u64;
+        sections[0].sh_size.set(LE, large_count);
+    }
+    let (table_offset, _) = append(pod::bytes_of_slice(&sections));
+    let (header, _) = pod::from_bytes_mut::<FileHeader64<LE>>(object).ok()?;
+    header.e_shoff.set(LE, table_offset);
+    header.e_shnum.set(LE, count.unwrap_or(0));
     Some(())
 }
 

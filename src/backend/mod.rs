@@ -18,6 +18,9 @@ use crate::device::{DeviceKind, Side};
 use crate::diagnostics::{Diagnostic, Error, Result};
 use crate::llvm;
 
+/// The name of the warnings that LLVM gives.
+pub(crate) const WARNING_NAME: &str = "backend";
+
 /// What [`Target::emit`] makes of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -140,7 +143,7 @@ impl Target {
             let text = text.trim_end().trim_start_matches("<unknown>:0:0: ");
             match is_error {
                 true => errors.push(Diagnostic::error(None, text)),
-                false => self.warnings.borrow_mut().push(Diagnostic::warning("backend", None, text)),
+                false => self.warnings.borrow_mut().push(Diagnostic::warning(WARNING_NAME, None, text)),
             }
         }
         match result {

@@ -1,0 +1,331 @@
+//! Carries out an [`Invocation`].
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::compile::{self, Compiled, Options, Product, Sides};
+use super::flags::{self, Goal, Input, Invocation, Language};
+use super::link::{Fresh, Link};
+use super::output::{self, Access};
+use super::report::Console;
+use super::tools::{self, Tools};
+use super::{dependencies, threads};
+use crate::backend::Format;
+use crate::device::{Device, HOST_TRIPLE, Side};
+use crate::diagnostics::{Diagnostic, Error, Result};
+use crate::frontend::OpenMp;
+
+pub(super) fn run(mut invocation: Invocation, console: &mut Console<'_>) -> Result<()> {
+    console.err_is_terminal = invocation.colour.unwrap_or(console.err_is_terminal);
+    invocation.compile.frontend.colour = console.err_is_terminal;
+    invocation.compile.skip_teardown = invocation.sources().count() == 1;
+    invocation.compile.resolve_native();
+    let tools = Tools {
+        cuda_path: invocation.cuda_path.as_deref(),
+        verbose: invocation.verbose,
+        timings: &invocation.compile.timings,
+        transcript: Default::default(),
+    };
+    let outcome = Command { invocation: &invocation, tools: &tools }.run(console);
+    let transcript = tools.transcript.into_inner().unwrap_or_default();
+    console.remark(&transcript.err);
+    console.print(transcript.out.as_bytes())?;
+    if invocation.time_report {
+        console.remark(&invocation.compile.timings.to_string());
+    }
+    outcome
+}
+
+/// Build systems look for Clang's name to learn which flags they may pass.
+fn version() -> String {
+    let (major, minor, patch) = inkwell::support::get_llvm_version();
+    let ours = env!("CARGO_PKG_VERSION");
+    format!("ompcc {ours} (front end: clang version {major}.{minor}.{patch})\nTarget: {HOST_TRIPLE}\n")
+}
+
+#[derive(Clone, Copy)]
+struct Command<'a> {
+    invocation: &'a Invocation,
+    tools: &'a Tools<'a>,
+}
+
+impl Command<'_> {
+    fn run(self, console: &mut Console<'_>) -> Result<()> {
+        let invocation = self.invocation;
+        if invocation.verbose || invocation.dry_run {
+            console.remark(&version());
+        }
+        match invocation.goal {
+            Goal::Help => console.print(flags::help().as_bytes()),
+            Goal::Version => console.print(version().as_bytes()),
+            Goal::Query => {
+                console.print(&self.tools.run(&tools::clang(), &invocation.preprocessor_arguments)?)
+            }
+            _ if invocation.inputs.is_empty() && invocation.verbose => Ok(()),
+            _ if invocation.inputs.is_empty() => Err(Error::message("no input files")),
+            goal => {
+                self.check_inputs(console)?;
+                match goal {
+                    _ if invocation.dry_run => self.describe(console),
+                    Goal::Preprocess => self.preprocess(console),
+                    Goal::Link => self.link(console),
+                    _ => self.compile_each(console),
+                }
+            }
+        }
+    }
+
+    fn input_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.invocation.inputs.iter().filter_map(|input| match input {
+            Input::Source(path, _) | Input::File(path) => Some(path),
+            Input::LinkerArgument(_) => None,
+        })
+    }
+
+    fn check_inputs(self, console: &mut Console<'_>) -> Result<()> {
+        let invocation = self.invocation;
+        for path in self.input_files().filter(|path| path.as_os_str() != "-") {
+            let problem = match std::fs::metadata(path) {
+                Ok(file) if file.is_dir() => "it is a folder".to_owned(),
+                Ok(_) => continue,
+                Err(error) => error.to_string(),
+            };
+            return Err(Error::message(format!("cannot read '{}': {problem}", path.display())));
+        }
+        let is_header = |(_, language): &(_, Language)| *language == Language::Header;
+        if let Some((path, _)) =
+            invocation.sources().find(is_header).filter(|_| invocation.goal > Goal::Check)
+        {
+            return Err(Error::message(format!("{}: precompiled headers are not supported", path.display())));
+        }
+        if invocation.goal == Goal::Link {
+            return Ok(());
+        }
+        if invocation.output.is_some() && invocation.sources().count() > 1 {
+            return Err(Error::message("cannot give -o when there are several outputs"));
+        }
+        for input in &invocation.inputs {
+            if let Input::File(path) = input {
+                let unused = format!("{}: linker input unused, as nothing is linked", path.display());
+                console.show(&[Diagnostic::warning("unused-command-line-argument", None, unused)]);
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(self, console: &mut Console<'_>) -> Result<()> {
+        let Options { frontend, sides, .. } = &self.invocation.compile;
+        let host = (*sides != Sides::DevicesOnly).then(|| Side::Host.to_string());
+        let devices = frontend.devices.iter().filter(|_| *sides != Sides::HostOnly).map(Device::to_string);
+        let sides = Vec::from_iter(host.into_iter().chain(devices)).join(", ");
+        for (path, language) in self.invocation.sources() {
+            console.remark(&match language {
+                _ if self.invocation.goal == Goal::Preprocess => {
+                    tools::command_line(&tools::clang(), &self.clang_arguments("-E", path, language))
+                }
+                Language::C | Language::Header => {
+                    format!(" (in-process) compile {} for {sides}\n", path.display())
+                }
+                _ => tools::command_line(&tools::clang(), &self.clang_arguments("-c", path, language)),
+            });
+        }
+        if self.invocation.goal == Goal::Link {
+            console.remark(&Link::begin(self.invocation, self.tools)?.describe(self.linked_path())?);
+        }
+        Ok(())
+    }
+
+    /// For `-E`, and for assembling with `-c`. The result goes to standard output.
+    fn clang_arguments(self, stage: &str, path: &Path, language: Language) -> Vec<OsString> {
+        let Invocation { compile, dependencies, .. } = self.invocation;
+        let frontend = &compile.frontend;
+        let mut arguments = [stage, "-Qunused-arguments", "-o", "-"].map(OsString::from).to_vec();
+        if frontend.openmp == OpenMp::On {
+            let version = frontend.openmp_version.unwrap_or(52);
+            arguments.extend(["-fopenmp".into(), format!("-fopenmp-version={version}").into()]);
+        }
+        if dependencies.enabled {
+            let target = self.dependency_target(path);
+            arguments.extend(["-MF".into(), target.with_extension("d").into()]);
+            arguments.extend(
+                ["-MQ".into(), target.into()].into_iter().filter(|_| dependencies.targets.is_empty()),
+            );
+        }
+        for more in [
+            &frontend.arguments,
+            &frontend.host_arguments,
+            &frontend.machine_arguments,
+            &self.invocation.preprocessor_arguments,
+            &self.invocation.assembler_arguments,
+        ] {
+            arguments.extend_from_slice(more);
+        }
+        arguments.extend(["-x".into(), language.name().into(), "--".into(), path.into()]);
+        arguments
+    }
+
+    fn preprocess(self, console: &mut Console<'_>) -> Result<()> {
+        for (path, language) in self.invocation.sources() {
+            let text = self.tools.run(&tools::clang(), &self.clang_arguments("-E", path, language))?;
+            self.deliver(
+                self.invocation.output.as_deref().unwrap_or("-".as_ref()),
+                &text,
+                Access::Data,
+                console,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Compiles or assembles every source on all cores.
+    fn translate_all(
+        self,
+        translate_c: impl Fn(&Path, &Options) -> Result<Compiled> + Sync,
+    ) -> Vec<Result<Compiled>> {
+        threads::map(self.invocation.sources().collect(), |(path, language)| {
+            let mut compiled = match language {
+                Language::C | Language::Header if path.is_file() => {
+                    translate_c(path, &self.invocation.compile)?
+                }
+                Language::C | Language::Header => {
+                    // Every side reads the source, but a pipe gives it only once.
+                    let mut options = self.invocation.compile.clone();
+                    options.frontend.contents = Some(output::read(path)?);
+                    translate_c(path, &options)?
+                }
+                _ if self.invocation.goal < Goal::Object => Compiled::default(),
+                _ => {
+                    let object =
+                        self.tools.run(&tools::clang(), &self.clang_arguments("-c", path, language))?;
+                    Compiled { outputs: vec![(Side::Host, object)], ..Compiled::default() }
+                }
+            };
+            compiled.warnings = self.invocation.warnings.apply(compiled.warnings)?;
+            Ok(compiled)
+        })
+    }
+
+    /// Shows each file's diagnostics in order, and hands on the files that have no errors.
+    fn for_each_result(
+        self,
+        results: Vec<Result<Compiled>>,
+        console: &mut Console<'_>,
+        mut consume: impl FnMut(&Path, Compiled, &mut Console<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut failed = false;
+        for ((path, _), result) in self.invocation.sources().zip(results) {
+            let outcome = result.and_then(|compiled| {
+                console.show(&compiled.warnings);
+                if let Some(output) = &self.invocation.output {
+                    output::check_distinct(output, &compiled.files)?;
+                }
+                self.write_dependencies(path, &compiled, console)?;
+                consume(path, compiled, console)
+            });
+            if let Err(error) = outcome {
+                console.show(
+                    &self
+                        .invocation
+                        .warnings
+                        .apply(error.diagnostics)
+                        .unwrap_or_else(|error| error.diagnostics),
+                );
+                failed = true;
+            }
+        }
+        if failed { Err(Error { diagnostics: Vec::new() }) } else { Ok(()) }
+    }
+
+    fn compile_each(self, console: &mut Console<'_>) -> Result<()> {
+        let (product, extension) = match (self.invocation.goal, self.invocation.emit_llvm) {
+            (Goal::Cir, _) => (Product::Cir, None),
+            (Goal::Assembly, false) => (Product::Code(Format::Assembly), Some("s")),
+            (Goal::Assembly, true) => (Product::Code(Format::Ir), Some("ll")),
+            (Goal::Object, false) => (Product::Code(Format::Object), Some("o")),
+            (Goal::Object, true) => (Product::Code(Format::Bitcode), Some("bc")),
+            _ => (Product::Nothing, None),
+        };
+        let results = self.translate_all(|path, options| compile::compile(path, product, options));
+        self.for_each_result(results, console, |source, compiled, console| {
+            let default = extension.map_or("-".into(), |extension| named_after(source, extension));
+            let outputs = compiled.outputs.into_iter().map(|(side, bytes)| match side {
+                Side::Host => (None, bytes),
+                Side::Device(device) => (Some(device), bytes),
+            });
+            self.deliver_all(&default, outputs.collect(), Access::Data, console)
+        })
+    }
+
+    fn link(self, console: &mut Console<'_>) -> Result<()> {
+        if self.invocation.emit_llvm {
+            return Err(Error::message("-emit-llvm needs -c or -S"));
+        }
+        let link = Link::begin(self.invocation, self.tools)?;
+        let results = self.translate_all(|path, options| compile::compile_for_link(path, options, &link));
+        let mut fresh = Vec::new();
+        self.for_each_result(results, console, |_, Compiled { mut outputs, device_code, .. }, _| {
+            fresh.push(Fresh {
+                object: outputs.pop().map(|(_, object)| object).unwrap_or_default(),
+                device_code,
+            });
+            Ok(())
+        })?;
+        let access = if self.invocation.link.relocatable { Access::Data } else { Access::Executable };
+        self.deliver_all(self.linked_path(), link.finish(fresh, self.linked_path())?, access, console)
+    }
+
+    fn linked_path(&self) -> &Path {
+        self.invocation.output.as_deref().unwrap_or("a.out".as_ref())
+    }
+
+    /// With several devices, each one's file has its architecture in the name.
+    fn deliver_all(
+        self,
+        default: &Path,
+        outputs: Vec<(Option<Device>, Vec<u8>)>,
+        access: Access,
+        console: &mut Console<'_>,
+    ) -> Result<()> {
+        let path = self.invocation.output.as_deref().unwrap_or(default);
+        for (device, bytes) in &outputs {
+            let path = match device {
+                Some(device) if outputs.len() > 1 && path.as_os_str() != "-" => {
+                    let mut name = path.file_stem().unwrap_or_default().to_owned();
+                    name.push(format!("-{}", device.arch));
+                    path.with_file_name(name).with_added_extension(path.extension().unwrap_or_default())
+                }
+                _ => path.to_owned(),
+            };
+            self.deliver(&path, bytes, access, console)?;
+        }
+        Ok(())
+    }
+
+    fn deliver(self, path: &Path, bytes: &[u8], access: Access, console: &mut Console<'_>) -> Result<()> {
+        if path.as_os_str() == "-" {
+            return console.print(bytes);
+        }
+        output::check_distinct(path, self.input_files())?;
+        output::write(path, bytes, access)
+    }
+
+    fn dependency_target(self, source: &Path) -> PathBuf {
+        let named = self.invocation.output.clone().filter(|path| path.as_os_str() != "-");
+        named.unwrap_or_else(|| named_after(source, "o"))
+    }
+
+    fn write_dependencies(self, source: &Path, compiled: &Compiled, console: &mut Console<'_>) -> Result<()> {
+        let flags = &self.invocation.dependencies;
+        if !flags.enabled || compiled.files.is_empty() {
+            return Ok(());
+        }
+        let target = self.dependency_target(source);
+        let path = flags.file.clone().unwrap_or_else(|| target.with_extension("d"));
+        self.deliver(&path, &dependencies::rule(flags, &target, &compiled.files), Access::Data, console)
+    }
+}
+
+/// `folder/name.c` gives `name.o`, in the current folder.
+fn named_after(source: &Path, extension: &str) -> PathBuf {
+    Path::new(source.file_name().unwrap_or_default()).with_extension(extension)
+}

@@ -1,0 +1,387 @@
+//! One source file through the whole pipeline, with each side on a thread of its own.
+
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+
+use indexmap::IndexSet;
+use inkwell::context::Context;
+use inkwell::module::{Linkage, Module};
+use inkwell::targets::TargetMachine;
+
+use super::report::merge_sides;
+use super::threads::Task;
+use super::timing::Timings;
+use crate::backend::fat::{self, DeviceCode};
+use crate::backend::{self, Format, Target};
+use crate::cir::Unit;
+use crate::device::{Device, DeviceKind, Side};
+use crate::diagnostics::{Diagnostic, Error, Result};
+use crate::frontend::{self, OpenMp, Parsed};
+use crate::offload::Plan;
+use crate::{codegen, offload};
+
+/// How to compile a file.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// How to parse, and for which devices.
+    pub frontend: frontend::Options,
+    /// How to generate code.
+    pub codegen: codegen::Options,
+    /// Whose code is wanted.
+    pub sides: Sides,
+    /// Target regions have no host version.
+    pub mandatory: bool,
+    /// Check CIR and LLVM IR between the stages. Debug builds always do.
+    pub verify: bool,
+    /// Leave LLVM's memory for the process's exit to free.
+    pub skip_teardown: bool,
+    /// Where each step's time is added.
+    pub timings: Arc<Timings>,
+}
+
+/// Whose code is wanted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sides {
+    /// The host's, with the devices' inside it.
+    #[default]
+    All,
+    /// The host's alone.
+    HostOnly,
+    /// Each device's, separately.
+    DevicesOnly,
+}
+
+/// What to make of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Product {
+    /// Nothing but diagnostics.
+    Nothing,
+    /// CIR as text, after the offload passes.
+    Cir,
+    /// Optimised code. A GPU's [`Format::Object`] is bitcode, as machine code needs the whole program.
+    Code(Format),
+}
+
+/// A compiled file.
+#[derive(Debug, Default)]
+pub struct Compiled {
+    /// The product for the host, or for each device under [`Sides::DevicesOnly`].
+    pub outputs: Vec<(Side, Vec<u8>)>,
+    /// The warnings of all sides, each once.
+    pub warnings: Vec<Diagnostic>,
+    /// The files that any side read, the source first.
+    pub files: Vec<PathBuf>,
+    pub(super) device_code: Vec<DeviceCode>,
+}
+
+/// Compiles one C file.
+pub fn compile(path: &Path, product: Product, options: &Options) -> Result<Compiled> {
+    Job::new(path, product, options, None).run()
+}
+
+/// Compiles for a link in this process, so device code stays out of the host's object.
+pub(super) fn compile_for_link(path: &Path, options: &Options, link: &dyn LinkObserver) -> Result<Compiled> {
+    Job::new(path, Product::Code(Format::Object), options, Some(link)).run()
+}
+
+/// Called on each device's thread, so that a link can get ahead while the host's is still at work.
+pub(super) trait LinkObserver: Sync {
+    fn device_began(&self, device: &Device);
+    fn device_finished(&self, code: &DeviceCode);
+}
+
+impl Options {
+    /// `cpu` is the default, and there are no devices without OpenMP.
+    pub(super) fn set_devices(&mut self, named: Option<Vec<Device>>) {
+        if self.frontend.openmp == OpenMp::On {
+            self.frontend.devices = named.unwrap_or_else(|| vec![Device::new(DeviceKind::Cpu)]);
+        }
+    }
+
+    /// Replaces `native` by this machine's processor and features.
+    pub(super) fn resolve_native(&mut self) {
+        let machine = &mut self.codegen.machine;
+        if machine.cpu.as_deref() == Some("native") {
+            let features = TargetMachine::get_host_cpu_features().to_string();
+            machine.features.splice(..0, features.split(',').map(str::to_owned));
+        }
+        for name in
+            [&mut machine.cpu, &mut machine.tune].into_iter().flatten().filter(|name| *name == "native")
+        {
+            *name = TargetMachine::get_host_cpu_name().to_string();
+        }
+    }
+
+    pub(super) fn verifies(&self) -> bool {
+        self.verify || cfg!(debug_assertions)
+    }
+}
+
+struct Job<'a> {
+    path: &'a Path,
+    product: Product,
+    options: &'a Options,
+    link: Option<&'a dyn LinkObserver>,
+    /// `None` if the host failed before it had a plan.
+    host: OnceLock<Option<HostFacts>>,
+}
+
+/// What the devices need from the host.
+struct HostFacts {
+    hash: u64,
+    has_device_code: bool,
+    plan: Plan,
+}
+
+/// What one side adds to [`Compiled`].
+#[derive(Default)]
+struct Part {
+    output: Option<(Side, Vec<u8>)>,
+    device_code: Option<DeviceCode>,
+    warnings: Vec<Diagnostic>,
+    files: Vec<PathBuf>,
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        path: &'a Path,
+        product: Product,
+        options: &'a Options,
+        link: Option<&'a dyn LinkObserver>,
+    ) -> Self {
+        Self { path, product, options, link, host: OnceLock::new() }
+    }
+
+    fn run(&self) -> Result<Compiled> {
+        let activity = |side: &Side| format!("compiling {} for {side}", self.path.display());
+        let parts = thread::scope(|scope| {
+            let (send, receive) = std::sync::mpsc::channel();
+            let host = Task::start(scope, activity(&Side::Host), move || {
+                let _release_devices = OnDrop(|| drop(self.host.set(None)));
+                self.host_side(|| receive.recv().unwrap_or_default())
+            });
+            let wanted = host.has_started()
+                && self.options.sides != Sides::HostOnly
+                && (self.product != Product::Cir || self.options.sides == Sides::DevicesOnly)
+                && !self.options.frontend.devices.is_empty()
+                && (self.looks_like_offloading()
+                    || self.host.wait().as_ref().is_some_and(|host| host.has_device_code));
+            let tasks: Vec<_> = (self.options.frontend.devices.iter().filter(|_| wanted))
+                .map(|device| {
+                    Task::start(scope, activity(&Side::Device(device.clone())), || self.device_side(device))
+                })
+                .collect();
+            let mut parts: Vec<_> = tasks.into_iter().map(Task::finish).collect();
+            let _ = send.send(parts.iter().flatten().filter_map(|part| part.device_code.clone()).collect());
+            let host = host.finish();
+            // The devices would only repeat the host's errors, with other words for its types and macros.
+            parts.retain(|_| self.host.get().is_some_and(Option::is_some));
+            parts.insert(0, host);
+            parts
+        });
+        self.assemble(parts)
+    }
+
+    fn assemble(&self, parts: Vec<Result<Part>>) -> Result<Compiled> {
+        let (mut compiled, mut files, mut messages) = (Compiled::default(), IndexSet::new(), Vec::new());
+        let failed = parts.iter().any(Result::is_err);
+        for part in parts {
+            let part = part.unwrap_or_else(|error| Part { warnings: error.diagnostics, ..Part::default() });
+            compiled.outputs.extend(part.output);
+            compiled.device_code.extend(part.device_code);
+            files.extend(part.files);
+            messages.push(part.warnings);
+        }
+        (compiled.warnings, compiled.files) = (merge_sides(messages), files.into_iter().collect());
+        if failed {
+            return Err(Error { diagnostics: compiled.warnings });
+        }
+        if let ([(_, object)], Product::Code(Format::Object)) = (&mut compiled.outputs[..], self.product)
+            && self.link.is_none()
+            && !compiled.device_code.is_empty()
+        {
+            fat::attach(object, &fat::write(&compiled.device_code))?;
+        }
+        Ok(compiled)
+    }
+
+    /// A guess, so that the devices' parses need not wait for the host's.
+    fn looks_like_offloading(&self) -> bool {
+        let mentions_target = |text: &[u8]| {
+            String::from_utf8_lossy(text)
+                .lines()
+                .any(|line| line.contains("omp ") && line.contains(" target"))
+        };
+        self.options.sides == Sides::DevicesOnly
+            || match &self.options.frontend.contents {
+                Some(contents) => mentions_target(contents),
+                None => std::fs::read(self.path).is_ok_and(|contents| mentions_target(&contents)),
+            }
+    }
+
+    fn host_side(&self, wait_for_devices: impl FnOnce() -> Vec<DeviceCode>) -> Result<Part> {
+        let side = &Side::Host;
+        let Parsed { mut unit, mut warnings, hash, files } = self.parse(side)?;
+        let has_device_code = offload::has_device_code(&unit);
+        let plan = self.plan(&mut unit, side, hash).map_err(|error| after(&warnings, error))?;
+        warnings.extend(plan.warnings.iter().cloned());
+        let facts = self.host.get_or_init(|| Some(HostFacts { hash, has_device_code, plan }));
+        let mut part = Part { warnings, files, ..Part::default() };
+        let Some(HostFacts { plan, .. }) =
+            facts.as_ref().filter(|_| self.options.sides != Sides::DevicesOnly)
+        else {
+            return Ok(part);
+        };
+        let bytes = match self.product {
+            Product::Nothing => return Ok(part),
+            Product::Cir => print_cir(&unit),
+            Product::Code(format) => self.with_module(unit, plan, &mut part.warnings, |module, target| {
+                self.step("optimise", side, || target.optimize(module))?;
+                if format != Format::Object {
+                    fat::embed(module, &fat::write(&wait_for_devices()));
+                }
+                self.step("emit", side, || target.emit(module, format))
+            })?,
+        };
+        Ok(Part { output: Some((Side::Host, bytes)), ..part })
+    }
+
+    fn device_side(&self, device: &Device) -> Result<Part> {
+        let side = &Side::Device(device.clone());
+        let Parsed { mut unit, warnings, files, .. } = self.parse(side)?;
+        let mut part = Part { warnings, files, ..Part::default() };
+        let alone = self.options.sides == Sides::DevicesOnly;
+        let is_needed = |host: &&HostFacts| alone || host.has_device_code || offload::has_device_code(&unit);
+        let Some(host) = self.host.wait().as_ref().filter(is_needed) else { return Ok(part) };
+        let plan = self.plan(&mut unit, side, host.hash)?;
+        offload::check_agreement(&host.plan, &plan)?;
+        let bytes = match self.product {
+            Product::Nothing => return Ok(part),
+            Product::Cir => print_cir(&unit),
+            Product::Code(format) if alone && self.link.is_none() => {
+                let format = if format == Format::Object && side.is_gpu() { Format::Bitcode } else { format };
+                self.with_module(unit, &plan, &mut part.warnings, |module, target| {
+                    self.optimize_and_emit(module, target, side, format)
+                })?
+            }
+            Product::Code(_) => {
+                self.link.inspect(|link| link.device_began(device));
+                let code = self.with_module(unit, &plan, &mut part.warnings, |module, target| {
+                    self.package(module, target, device)
+                })?;
+                self.link.inspect(|link| link.device_finished(&code));
+                return Ok(Part { device_code: Some(code), ..part });
+            }
+        };
+        Ok(Part { output: Some((side.clone(), bytes)), ..part })
+    }
+
+    /// `cpu` code is finished file by file, like the host's, so that a relink has little to do.
+    fn package(&self, module: &Module<'_>, target: &Target, device: &Device) -> Result<DeviceCode> {
+        let (defines, needs) = external_symbols(module);
+        let side = &Side::Device(device.clone());
+        Ok(DeviceCode {
+            device: device.clone(),
+            optimization: self.options.codegen.optimization,
+            bitcode: self.step("write bitcode", side, || backend::write_bitcode(module)),
+            object: (!side.is_gpu())
+                .then(|| self.optimize_and_emit(module, target, side, Format::Object))
+                .transpose()?,
+            defines,
+            needs,
+        })
+    }
+
+    fn optimize_and_emit(
+        &self,
+        module: &Module<'_>,
+        target: &Target,
+        side: &Side,
+        format: Format,
+    ) -> Result<Vec<u8>> {
+        self.step("optimise", side, || target.optimize(module))?;
+        self.step("emit", side, || target.emit(module, format))
+    }
+
+    fn parse(&self, side: &Side) -> Result<Parsed> {
+        self.step("parse", side, || frontend::parse(self.path, side, &self.options.frontend))
+    }
+
+    fn plan(&self, unit: &mut Unit, side: &Side, file_hash: u64) -> Result<Plan> {
+        let (devices, mandatory) = (self.options.frontend.devices.clone(), self.options.mandatory);
+        self.step("plan", side, || {
+            offload::plan(unit, side, &offload::Options { file_hash, devices, mandatory })
+        })
+    }
+
+    /// Generates the side's module and lends it to `work`.
+    fn with_module<T>(
+        &self,
+        unit: Unit,
+        plan: &Plan,
+        warnings: &mut Vec<Diagnostic>,
+        work: impl FnOnce(&Module<'_>, &Target) -> Result<T>,
+    ) -> Result<T> {
+        let options = &self.options.codegen;
+        // Dropped only after success, since LLVM may have failed half-way through a change.
+        let context = ManuallyDrop::new(Context::create());
+        let generate_and_work = || {
+            let module =
+                self.step("generate", &plan.side, || codegen::generate(&context, unit, plan, options))?;
+            let module = ManuallyDrop::new(module);
+            if self.options.verifies() {
+                backend::verify(&module)?;
+            }
+            let target = Target::new(&plan.side, options.optimization)?;
+            Ok((work(&module, &target)?, target.take_warnings()))
+        };
+        let (result, more_warnings) = generate_and_work().map_err(|error| after(warnings, error))?;
+        warnings.extend(more_warnings);
+        if !self.options.skip_teardown {
+            // The context frees the modules that it still has.
+            drop(ManuallyDrop::into_inner(context));
+        }
+        Ok(result)
+    }
+
+    fn step<T>(&self, step: &str, side: &Side, work: impl FnOnce() -> T) -> T {
+        self.options.timings.measure(format_args!("{step} {} for {side}", self.path.display()), work)
+    }
+}
+
+fn print_cir(unit: &Unit) -> Vec<u8> {
+    unit.name.clone().into_bytes()
+}
+
+/// The error, preceded by the warnings of the stages before it.
+fn after(warnings: &[Diagnostic], error: Error) -> Error {
+    Error { diagnostics: [warnings, &error.diagnostics].concat() }
+}
+
+/// The names that a module defines for others, and those that it needs from them.
+fn external_symbols(module: &Module<'_>) -> (Vec<String>, Vec<String>) {
+    let (mut defines, mut needs) = (Vec::new(), Vec::new());
+    for symbol in
+        module.get_functions().map(|function| function.as_global_value()).chain(module.get_globals())
+    {
+        let name = symbol.get_name().to_string_lossy().into_owned();
+        match symbol.get_linkage() {
+            _ if name.starts_with("llvm.") => {}
+            Linkage::Internal | Linkage::Private | Linkage::ExternalWeak => {}
+            Linkage::AvailableExternally => needs.push(name),
+            _ if symbol.is_declaration() => needs.push(name),
+            _ => defines.push(name),
+        }
+    }
+    (defines, needs)
+}
+
+struct OnDrop<F: FnMut()>(F);
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}

@@ -1,0 +1,264 @@
+//! The command line, read into an [`Invocation`].
+
+mod devices;
+mod response;
+mod table;
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+pub(super) use response::expand_response_files;
+pub(super) use table::help;
+use table::{Action, Shape};
+
+use super::compile::{Options, Sides};
+use super::report::WarningPolicy;
+use crate::diagnostics::{Error, Result};
+
+/// What one command asks for.
+#[derive(Default)]
+pub(super) struct Invocation {
+    pub goal: Goal,
+    pub inputs: Vec<Input>,
+    pub output: Option<PathBuf>,
+    pub compile: Options,
+    pub program: crate::program::Options,
+    pub emit_llvm: bool,
+    pub link: LinkFlags,
+    pub dependencies: DependencyFlags,
+    pub warnings: WarningPolicy,
+    /// Whether a flag named the devices. Otherwise the link takes them from its objects.
+    pub names_devices: bool,
+    /// Flags for `clang` when it only preprocesses, or answers a question.
+    pub preprocessor_arguments: Vec<OsString>,
+    pub assembler_arguments: Vec<OsString>,
+    pub cuda_path: Option<PathBuf>,
+    pub colour: Option<bool>,
+    pub verbose: bool,
+    pub dry_run: bool,
+    pub time_report: bool,
+    language: Option<Language>,
+    device_flags: devices::DeviceFlags,
+    fast_optimization: bool,
+}
+
+/// Where the command stops. Of several, the earliest wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Goal {
+    Help,
+    Version,
+    /// A question about the toolchain, which Clang answers.
+    Query,
+    Preprocess,
+    Check,
+    Cir,
+    Assembly,
+    Object,
+    #[default]
+    Link,
+}
+
+/// One input, or a linker argument whose place among the inputs matters.
+#[derive(Debug, PartialEq)]
+pub(super) enum Input {
+    Source(PathBuf, Language),
+    /// An object, an archive or a shared library.
+    File(PathBuf),
+    LinkerArgument(OsString),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Language {
+    C,
+    /// May only be preprocessed or checked.
+    Header,
+    Assembly,
+    AssemblyWithCpp,
+}
+
+impl Language {
+    /// The name after `-x`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::C => "c",
+            Self::Header => "c-header",
+            Self::Assembly => "assembler",
+            Self::AssemblyWithCpp => "assembler-with-cpp",
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct LinkFlags {
+    pub shared: bool,
+    pub relocatable: bool,
+    pub fully_static: bool,
+    /// `-pie` or `-no-pie`.
+    pub pie: Option<bool>,
+    pub static_libgcc: bool,
+    pub no_start_files: bool,
+    pub no_default_libraries: bool,
+    /// Whether start-up code flushes subnormal numbers to zero.
+    pub fast_math: bool,
+}
+
+/// `-MD` and its relatives.
+#[derive(Default)]
+pub(super) struct DependencyFlags {
+    pub enabled: bool,
+    pub omit_system_headers: bool,
+    pub phony_targets: bool,
+    pub file: Option<PathBuf>,
+    /// Already quoted for `make`.
+    pub targets: Vec<Vec<u8>>,
+    pub system_folders: Vec<PathBuf>,
+}
+
+impl Invocation {
+    pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
+        let mut invocation = Self::default();
+        invocation.read(expand_response_files(arguments)?)?;
+        invocation.settle()?;
+        Ok(invocation)
+    }
+
+    fn read(&mut self, arguments: Vec<OsString>) -> Result<()> {
+        let mut arguments = arguments.into_iter();
+        while let Some(argument) = arguments.next() {
+            let text = argument.as_bytes();
+            if text == b"--" {
+                return arguments.try_for_each(|path| self.add_input(path.into()));
+            } else if text.is_empty() {
+                continue;
+            } else if text == b"-" || !text.starts_with(b"-") {
+                self.add_input(argument.into())?;
+                continue;
+            }
+            let shown = argument.display();
+            let (flag, spelling) = table::find(text)
+                .ok_or_else(|| Error::message(format!("unknown or unsupported option '{shown}'")))?;
+            let joined = &text[spelling.len()..];
+            let mut written = vec![argument.clone()];
+            let value = if flag.shape == Shape::Separate || flag.shape == Shape::Either && joined.is_empty() {
+                let missing = || Error::message(format!("argument to '{shown}' is missing"));
+                written.push(arguments.next().ok_or_else(missing)?);
+                written[1].clone()
+            } else {
+                OsStr::from_bytes(joined).to_owned()
+            };
+            let usage = Use { flag: argument.to_string_lossy().into(), spelling, value };
+            flag.actions.iter().try_for_each(|action| self.apply(action, &usage, &written))?;
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, action: &Action, usage: &Use, written: &[OsString]) -> Result<()> {
+        let frontend = &mut self.compile.frontend;
+        match action {
+            Action::Parser => frontend.arguments.extend_from_slice(written),
+            Action::HostParser => frontend.host_arguments.extend_from_slice(written),
+            Action::Machine => frontend.machine_arguments.extend_from_slice(written),
+            Action::Preprocessor => self.preprocessor_arguments.extend_from_slice(written),
+            Action::Linker => self.inputs.extend(written.iter().cloned().map(Input::LinkerArgument)),
+            Action::StopAt(goal) => self.goal = self.goal.min(*goal),
+            Action::Set(set) => set(self, usage),
+            Action::Try(set) => set(self, usage)?,
+        }
+        Ok(())
+    }
+
+    fn add_input(&mut self, path: PathBuf) -> Result<()> {
+        let language = match (self.language, path.extension().and_then(OsStr::to_str)) {
+            (Some(language), _) => language,
+            (_, Some("c" | "i")) => Language::C,
+            (_, Some("h")) => Language::Header,
+            (_, Some("s")) => Language::Assembly,
+            (_, Some("S" | "sx")) => Language::AssemblyWithCpp,
+            (
+                _,
+                Some(
+                    "cc" | "cpp" | "cxx" | "c++" | "C" | "cu" | "hip" | "m" | "f" | "f90" | "F90" | "ll"
+                    | "bc",
+                ),
+            ) => {
+                return Err(Error::message(format!(
+                    "{}: ompcc compiles only C and assembly",
+                    path.display()
+                )));
+            }
+            _ if path.as_os_str() == "-" => Language::C,
+            _ => {
+                self.inputs.push(Input::File(path));
+                return Ok(());
+            }
+        };
+        self.inputs.push(Input::Source(path, language));
+        Ok(())
+    }
+
+    /// Works out what depends on several flags.
+    fn settle(&mut self) -> Result<()> {
+        let devices = self.device_flags.resolve()?;
+        self.names_devices = devices.is_some();
+        self.compile.set_devices(devices);
+        if self.fast_optimization {
+            table::set_fast_math(self, true);
+        }
+        if self.compile.sides == Sides::DevicesOnly && self.compile.frontend.devices.is_empty() {
+            return Err(Error::message("--offload-device-only needs a device"));
+        }
+        if self.compile.mandatory && self.compile.frontend.devices.is_empty() {
+            return Err(Error::message("-fopenmp-offload-mandatory needs a device"));
+        }
+        Ok(())
+    }
+
+    /// The source files, in order.
+    pub fn sources(&self) -> impl Iterator<Item = (&PathBuf, Language)> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::Source(path, language) => Some((path, *language)),
+            _ => None,
+        })
+    }
+}
+
+/// One flag as the user wrote it.
+struct Use {
+    /// The whole first word.
+    flag: String,
+    /// The spelling in the table that it matched.
+    spelling: &'static str,
+    value: OsString,
+}
+
+impl Use {
+    fn text(&self) -> String {
+        self.value.to_string_lossy().into()
+    }
+
+    /// Whether this is the `-fno-` or `-mno-` form.
+    fn is_negative(&self) -> bool {
+        self.spelling.get(2..).is_some_and(|rest| rest.starts_with("no-"))
+    }
+
+    fn pieces(&self) -> impl Iterator<Item = OsString> {
+        self.value.as_bytes().split(|&byte| byte == b',').map(|piece| OsStr::from_bytes(piece).to_owned())
+    }
+
+    /// The choice that the value names.
+    fn choose<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        choices.iter().find(|(name, _)| self.value == *name).map(|choice| choice.1).ok_or_else(|| {
+            let names: Vec<_> =
+                choices.iter().map(|choice| choice.0).filter(|name| !name.is_empty()).collect();
+            let (value, flag) = (self.text(), self.spelling);
+            Error::message(format!(
+                "unsupported value '{value}' for '{flag}'; use one of {}",
+                names.join(", ")
+            ))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,376 @@
+//! Every flag that ompcc accepts. Any other is an error, so none that matters is ever ignored.
+
+use std::fmt::Write;
+use std::os::unix::ffi::OsStrExt;
+
+use Action::*;
+use Shape::*;
+use inkwell::targets::TargetMachine;
+
+use super::{Goal, Input, Invocation, Language, Use};
+use crate::cir::Visibility;
+use crate::codegen::{Contraction, DebugInfo, FloatingPoint, Optimization, StackProtector};
+use crate::diagnostics::{Error, Result};
+use crate::driver::compile::Sides;
+use crate::driver::dependencies::quote_for_make;
+use crate::frontend::OpenMp;
+
+pub(super) struct Flag {
+    /// Separated by spaces.
+    spellings: &'static str,
+    pub shape: Shape,
+    pub actions: &'static [Action],
+    /// How to write it, a tab, and what it does; or empty, to leave it out of `--help`.
+    help: &'static str,
+}
+
+/// Where a flag's value is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// It has none.
+    Bare,
+    /// In the rest of the word.
+    Joined,
+    /// In the next word. A spelling that ends in `=` may also have more in its own.
+    Separate,
+    /// In the rest of the word, or else in the next.
+    Either,
+}
+
+pub(super) enum Action {
+    /// Hand the flag to every side's parser.
+    Parser,
+    /// Hand it to the host's parser alone.
+    HostParser,
+    /// Hand it to the parsers as a description of the host's processor.
+    Machine,
+    /// Hand it to Clang when that only preprocesses.
+    Preprocessor,
+    /// Hand it to the linker, in its place among the inputs.
+    Linker,
+    StopAt(Goal),
+    Set(fn(&mut Invocation, &Use)),
+    Try(fn(&mut Invocation, &Use) -> Result<()>),
+}
+
+const fn flag(spellings: &'static str, shape: Shape, actions: &'static [Action], help: &'static str) -> Flag {
+    Flag { spellings, shape, actions, help }
+}
+
+/// The flag with the longest spelling that fits.
+pub(super) fn find(argument: &[u8]) -> Option<(&'static Flag, &'static str)> {
+    let spellings =
+        FLAGS.iter().flat_map(|flag| flag.spellings.split_ascii_whitespace().map(move |each| (flag, each)));
+    spellings
+        .filter(|(flag, spelling)| match flag.shape {
+            Joined | Either => argument.starts_with(spelling.as_bytes()),
+            Separate if spelling.ends_with('=') => argument.starts_with(spelling.as_bytes()),
+            Bare | Separate => argument == spelling.as_bytes(),
+        })
+        .max_by_key(|(_, spelling)| spelling.len())
+}
+
+pub(in crate::driver) fn help() -> String {
+    let mut text =
+        "Usage: ompcc [options] file...\n\nAn OpenMP target-offload compiler for C.\n\n".to_owned();
+    for (usage, meaning) in FLAGS.iter().filter_map(|flag| flag.help.split_once('\t')) {
+        let _ = writeln!(text, "  {usage:30} {meaning}");
+    }
+    text + "\nThe usual -std=, -W, -f, -m and linker flags of GCC and Clang, and @FILE, work too.\n"
+}
+
+#[rustfmt::skip]
+static FLAGS: &[Flag] = &[
+    // What to make.
+    flag("-o --output=", Either, &[Set(|it, used| it.output = Some(used.value.clone().into()))], "-o FILE\tWrite the output to FILE; - is standard output"),
+    flag("-c", Bare, &[StopAt(Goal::Object)], "-c\tCompile to objects that hold the device code too"),
+    flag("-S", Bare, &[StopAt(Goal::Assembly)], "-S\tCompile to assembly"),
+    flag("-E", Bare, &[StopAt(Goal::Preprocess)], "-E\tOnly preprocess"),
+    flag("-fsyntax-only", Bare, &[StopAt(Goal::Check)], "-fsyntax-only\tOnly look for errors"),
+    flag("-emit-llvm", Bare, &[Set(|it, _| it.emit_llvm = true)], "-emit-llvm\tWith -S or -c, write LLVM IR or bitcode"),
+    flag("--emit-cir", Bare, &[StopAt(Goal::Cir)], "--emit-cir\tPrint ompcc's own IR"),
+    flag("-shared --shared", Bare, &[Set(|it, _| it.link.shared = true)], "-shared\tLink a shared library"),
+    flag("-x", Either, &[Try(set_language)], ""),
+
+    // Offloading.
+    flag("--offload-device=", Joined, &[Try(|it, used| it.device_flags.add_names(&used.text()))], "--offload-device=LIST\tcpu (the default), amdgcn, nvptx, vgpu or none"),
+    flag("--offload-arch=", Joined, &[Set(|it, used| it.device_flags.add_architectures(&used.text()))], "--offload-arch=LIST\tGPUs such as gfx90a or sm_80, or native"),
+    flag("--offload-host-only", Bare, &[Set(|it, _| it.compile.sides = Sides::HostOnly)], "--offload-host-only\tCompile only the host's code"),
+    flag("--offload-device-only", Bare, &[Set(|it, _| it.compile.sides = Sides::DevicesOnly)], "--offload-device-only\tCompile only the device's; without -c or -S, write its image"),
+    flag("--offload-host-device", Bare, &[Set(|it, _| it.compile.sides = Sides::All)], ""),
+    flag("-fopenmp-offload-mandatory", Bare, &[Set(|it, _| it.compile.mandatory = true)], "-fopenmp-offload-mandatory\tGive target regions no host version"),
+    flag("--offload-heap-size=", Joined, &[Try(set_heap_size)], "--offload-heap-size=N[K|M|G]\tThe bytes that malloc can hand out on a GPU"),
+    flag("-fno-vgpu-checks", Bare, &[Set(|it, _| it.program.unchecked = true)], "-fno-vgpu-checks\tDo not check loads and stores on vgpu"),
+    flag("--cuda-path=", Joined, &[Set(|it, used| it.cuda_path = Some(used.value.clone().into()))], "--cuda-path=FOLDER\tUse FOLDER/bin/ptxas"),
+    flag("-fopenmp-targets= --offload-targets=", Joined, &[Try(|it, used| it.device_flags.add_triples(&used.text()))], ""),
+    flag("-Xopenmp-target -Xopenmp-target=", Separate, &[Try(set_device_architecture)], ""),
+    flag("-fopenmp -fopenmp=libomp -fopenmp=libiomp5", Bare, &[Set(|it, _| it.compile.frontend.openmp = OpenMp::On)], ""),
+    flag("-fno-openmp", Bare, &[Set(|it, _| it.compile.frontend.openmp = OpenMp::Off)], "-fno-openmp\tIgnore OpenMP directives"),
+    flag("-fopenmp-simd -fno-openmp-simd", Bare, &[Set(set_simd)], ""),
+    flag("-fopenmp-version=", Joined, &[Try(set_openmp_version)], "-fopenmp-version=N\t45, 50, 51, 52 or 60"),
+
+    // The preprocessor.
+    flag("-I", Either, &[Parser], "-I FOLDER\tSearch FOLDER for headers"),
+    flag("-D", Either, &[Parser], "-D NAME[=VALUE]\tDefine a macro"),
+    flag("-U -iquote -include -imacros -iprefix -iwithprefix -iwithprefixbefore", Either, &[Parser], ""),
+    flag("-isystem -idirafter", Either, &[Parser, Set(|it, used| it.dependencies.system_folders.push(used.value.clone().into()))], ""),
+    flag("-nostdinc -nobuiltininc -nostdlibinc -undef -trigraphs -pthread", Bare, &[Parser], ""),
+    flag("-fmacro-prefix-map= -finput-charset= -fexec-charset=", Joined, &[Parser], ""),
+    flag("-ffile-prefix-map=", Joined, &[Parser], ""),
+    flag("-P -C -CC -dM -dD -dI -H -MG -fdirectives-only -frewrite-includes", Bare, &[Preprocessor], ""),
+    flag("-Wp,", Joined, &[Try(read_preprocessor_flags)], ""),
+    flag("-Xpreprocessor", Separate, &[Try(|it, used| it.read(vec![used.value.clone()]))], ""),
+    flag("-M -MM", Bare, &[Preprocessor, StopAt(Goal::Preprocess)], ""),
+    flag("-MD -MMD", Bare, &[Preprocessor, Set(enable_dependencies)], "-MD, -MMD\tAlso write a dependency file for make"),
+    flag("-MP", Bare, &[Preprocessor, Set(|it, _| it.dependencies.phony_targets = true)], ""),
+    flag("-MF", Either, &[Preprocessor, Set(|it, used| it.dependencies.file = Some(used.value.clone().into()))], ""),
+    flag("-MT", Either, &[Preprocessor, Set(|it, used| it.dependencies.targets.push(used.value.as_bytes().into()))], ""),
+    flag("-MQ", Either, &[Preprocessor, Set(|it, used| it.dependencies.targets.push(quote_for_make(&used.value)))], ""),
+
+    // The language, which the parser settles alone.
+    flag("-std= --std= -fgnuc-version= -fpack-struct -fbracket-depth= -fconstexpr- -fstrict-flex-arrays", Joined, &[Parser], ""),
+    flag("-ansi -fsigned-char -fno-signed-char -funsigned-char -fno-unsigned-char -fshort-enums -fno-short-enums
+          -fshort-wchar -fno-short-wchar -fcommon -fno-common -fgnu89-inline -fno-gnu89-inline -fasm -fno-asm
+          -fdollars-in-identifiers -fno-dollars-in-identifiers -fms-extensions -fno-ms-extensions -fhosted
+          -flax-vector-conversions -fno-lax-vector-conversions -fpermissive", Bare, &[Parser], ""),
+
+    // Diagnostics.
+    flag("-W", Joined, &[Set(add_warning_flag)], ""),
+    flag("-w", Bare, &[Parser, Set(|it, _| it.warnings.silence())], ""),
+    flag("-pedantic --pedantic -pedantic-errors", Bare, &[Parser], ""),
+    flag("-ferror-limit= -fmessage-length= -fmacro-backtrace-limit= -fdiagnostics-show- -fno-diagnostics-show-", Joined, &[Parser], ""),
+    flag("-fcolor-diagnostics -fno-color-diagnostics -fdiagnostics-color -fno-diagnostics-color", Bare, &[Set(|it, used| it.colour = Some(!used.is_negative()))], ""),
+    flag("-fdiagnostics-color=", Joined, &[Try(|it, used| used.choose(&[("always", Some(true)), ("never", Some(false)), ("auto", None)]).map(|colour| it.colour = colour))], ""),
+
+    // Code generation.
+    flag("-O", Joined, &[Try(set_optimization), Parser], "-O0 ... -O3, -Os, -Ofast\tOptimise"),
+    flag("-g -g2 -g3 -ggdb -ggdb2 -ggdb3 -gdwarf -gdwarf-4 -gdwarf-5", Bare, &[Set(|it, _| it.compile.codegen.debug_info = DebugInfo::Full)], "-g\tDescribe lines, variables and types for a debugger"),
+    flag("-g1 -ggdb1 -gmlt -gline-tables-only", Bare, &[Set(|it, _| it.compile.codegen.debug_info = DebugInfo::Lines)], ""),
+    flag("-g0 -ggdb0", Bare, &[Set(|it, _| it.compile.codegen.debug_info = DebugInfo::None)], ""),
+    flag("-fPIC -fpic", Bare, &[HostParser, Set(|it, _| it.compile.codegen.shared = true)], "-fPIC\tMake code that can go into a shared library"),
+    flag("-fPIE -fpie -fno-PIE -fno-pie -fno-PIC -fno-pic", Bare, &[HostParser, Set(|it, _| it.compile.codegen.shared = false)], ""),
+    flag("-fvisibility=", Joined, &[Try(set_visibility)], ""),
+    flag("-fwrapv -fno-wrapv", Bare, &[Parser, Set(|it, used| it.compile.codegen.signed_overflow_wraps = !used.is_negative())], ""),
+    flag("-fstrict-overflow -fno-strict-overflow", Bare, &[Parser, Set(|it, used| it.compile.codegen.signed_overflow_wraps = used.is_negative())], ""),
+    flag("-fstrict-aliasing -fno-strict-aliasing", Bare, &[Set(|it, used| it.compile.codegen.no_strict_aliasing = used.is_negative())], ""),
+    flag("-fdelete-null-pointer-checks -fno-delete-null-pointer-checks", Bare, &[Set(|it, used| it.compile.codegen.null_is_valid = used.is_negative())], ""),
+    flag("-fbuiltin", Bare, &[Parser, Set(|it, _| it.compile.codegen.no_builtins = false)], ""),
+    flag("-fno-builtin -ffreestanding", Joined, &[Parser, Set(|it, _| it.compile.codegen.no_builtins = true)], ""),
+    flag("-finline -fno-inline -finline-functions -fno-inline-functions", Bare, &[Parser, Set(|it, used| it.compile.codegen.no_inlining = used.is_negative())], ""),
+    flag("-fomit-frame-pointer -fno-omit-frame-pointer", Bare, &[Set(|it, used| it.compile.codegen.keep_frame_pointer = used.is_negative())], ""),
+    flag("-fstack-protector", Joined, &[HostParser, Try(set_stack_protector)], ""),
+    flag("-fno-stack-protector", Bare, &[HostParser, Set(|it, _| it.compile.codegen.stack_protector = None)], ""),
+
+    // Floating point.
+    flag("-ffast-math -fno-fast-math", Bare, &[Parser, Set(|it, used| { it.fast_optimization = false; set_fast_math(it, !used.is_negative()) })], ""),
+    flag("-funsafe-math-optimizations -fno-unsafe-math-optimizations", Bare, &[Parser, Set(|it, used| set_unsafe_math(it, !used.is_negative()))], ""),
+    flag("-ffp-contract=", Joined, &[Try(set_contraction)], ""),
+    flag("-fmath-errno -fno-math-errno", Bare, &[Parser, Set(|it, used| floats(it).no_errno = used.is_negative())], ""),
+    flag("-ffinite-math-only -fno-finite-math-only", Bare, &[Parser, Set(|it, used| floats(it).finite_only = !used.is_negative())], ""),
+    flag("-fsigned-zeros -fno-signed-zeros", Bare, &[Parser, Set(|it, used| floats(it).no_signed_zeros = used.is_negative())], ""),
+    flag("-fassociative-math -fno-associative-math", Bare, &[Parser, Set(|it, used| floats(it).reassociate = !used.is_negative())], ""),
+    flag("-freciprocal-math -fno-reciprocal-math", Bare, &[Parser, Set(|it, used| floats(it).reciprocals = !used.is_negative())], ""),
+    flag("-fapprox-func -fno-approx-func", Bare, &[Parser, Set(|it, used| floats(it).approximate_functions = !used.is_negative())], ""),
+    flag("-fcx-limited-range -fno-cx-limited-range", Bare, &[Set(|it, used| floats(it).limited_complex_range = !used.is_negative())], ""),
+
+    // The host's processor.
+    flag("-march=", Joined, &[Machine, Set(|it, used| it.compile.codegen.machine.cpu = Some(used.text()))], "-march=CPU\tUse the instructions of CPU, or of this machine with native"),
+    flag("-mtune=", Joined, &[Machine, Set(|it, used| it.compile.codegen.machine.tune = Some(used.text()))], ""),
+    flag("-m -mno-", Joined, &[Try(add_feature), Machine], ""),
+    flag("--target=", Joined, &[Try(check_target)], ""),
+    flag("-target", Separate, &[Try(check_target)], ""),
+
+    // The linker and the assembler.
+    flag("-l", Either, &[Linker], "-l NAME, -L FOLDER\tLink with a library; search FOLDER for libraries"),
+    flag("-L -T", Either, &[Linker], ""),
+    flag("-u -e -z -rpath", Separate, &[Linker], ""),
+    flag("-s", Bare, &[Linker], ""),
+    flag("-Wl,", Joined, &[Set(|it, used| it.inputs.extend(used.pieces().map(Input::LinkerArgument)))], ""),
+    flag("-Xlinker", Separate, &[Set(|it, used| it.inputs.push(Input::LinkerArgument(used.value.clone())))], ""),
+    flag("-rdynamic", Bare, &[Set(|it, _| it.inputs.push(Input::LinkerArgument("--export-dynamic".into())))], ""),
+    flag("-r", Bare, &[Set(|it, _| it.link.relocatable = true)], ""),
+    flag("-static --static", Bare, &[Set(|it, _| it.link.fully_static = true)], ""),
+    flag("-static-pie", Bare, &[Set(|it, _| (it.link.fully_static, it.link.pie) = (true, Some(true)))], ""),
+    flag("-pie -no-pie -nopie", Bare, &[Set(|it, used| it.link.pie = Some(used.spelling == "-pie"))], ""),
+    flag("-static-libgcc -shared-libgcc", Bare, &[Set(|it, used| it.link.static_libgcc = used.spelling == "-static-libgcc")], ""),
+    flag("-nostartfiles", Bare, &[Set(|it, _| it.link.no_start_files = true)], ""),
+    flag("-nodefaultlibs", Bare, &[Set(|it, _| it.link.no_default_libraries = true)], ""),
+    flag("-nostdlib", Bare, &[Set(|it, _| (it.link.no_start_files, it.link.no_default_libraries) = (true, true))], ""),
+    flag("-Wa,", Joined, &[Set(|it, used| it.assembler_arguments.push(used.flag.clone().into()))], ""),
+
+    // About ompcc.
+    flag("-v --verbose", Bare, &[Set(|it, _| it.verbose = true)], "-v\tShow the commands that are run"),
+    flag("-###", Bare, &[Set(|it, _| it.dry_run = true)], "-###\tShow the steps, and run none"),
+    flag("--time-report -ftime-report", Bare, &[Set(|it, _| it.time_report = true)], "--time-report\tShow where the time went"),
+    flag("--verify", Bare, &[Set(|it, _| it.compile.verify = true)], "--verify\tCheck ompcc's IR and LLVM's after each stage"),
+    flag("--help -help", Bare, &[StopAt(Goal::Help)], "--help\tShow this text"),
+    flag("--version", Bare, &[StopAt(Goal::Version)], "--version\tShow the version"),
+    flag("-print- --print- -dumpversion -dumpfullversion -dumpmachine", Joined, &[Preprocessor, StopAt(Goal::Query)], ""),
+
+    // Accepted with no effect: they ask for what ompcc does anyway, or cannot change what a program computes.
+    flag("-pipe -m64 -Qunused-arguments -fno-ident -fident -fplt -fno-plt -fno-lto -ffat-lto-objects -fno-fat-lto-objects
+          -ffunction-sections -fno-function-sections -fdata-sections -fno-data-sections -faddrsig -fno-addrsig
+          -funroll-loops -fno-unroll-loops -funroll-all-loops -fvectorize -fno-vectorize -fslp-vectorize -fno-slp-vectorize
+          -ftree-vectorize -fno-tree-vectorize -ftree-slp-vectorize -fno-tree-slp-vectorize -fprefetch-loop-arrays
+          -funwind-tables -fno-unwind-tables -fasynchronous-unwind-tables -fno-asynchronous-unwind-tables -fno-exceptions
+          -foptimize-sibling-calls -fmerge-constants -fno-merge-constants -fno-merge-all-constants -fexpensive-optimizations
+          -fsemantic-interposition -fno-semantic-interposition -fvisibility-inlines-hidden -fintegrated-as -fno-integrated-as
+          -fno-trapping-math -fno-rounding-math -fno-signaling-nans -fexcess-precision=standard -fexcess-precision=fast
+          -ffp-model=precise -mfpmath=sse -mcmodel=small -mred-zone -momit-leaf-frame-pointer -mno-omit-leaf-frame-pointer
+          -fno-stack-clash-protection -fcf-protection=none -fno-stack-check -fno-sanitize=all -fzero-initialized-in-bss
+          -grecord-gcc-switches -gno-record-gcc-switches -frecord-gcc-switches -gcolumn-info -gno-column-info -gstrict-dwarf -gz
+          -fstandalone-debug -fno-limit-debug-info -fdebug-default-version=4 -fdebug-default-version=5 -no-canonical-prefixes
+          -fcaret-diagnostics -fno-caret-diagnostics -fshow-column -fansi-escape-codes -fdiagnostics-absolute-paths
+          -fopenmp-cuda-mode -fno-openmp-cuda-mode -fopenmp-target-fast -fopenmp-assume-no-thread-state
+          -fopenmp-assume-no-nested-parallelism -fopenmp-assume-teams-oversubscription -fopenmp-assume-threads-oversubscription
+          -fopenmp-extensions -fopenmp-use-tls -fgpu-rdc --offload-new-driver -nogpulib -nogpuinc --no-offloadlib", Bare, &[], ""),
+    flag("-flto -foffload-lto -fuse-ld= -falign- -finline-limit= -fmax-errors= -frandom-seed= -fdebug-prefix-map=
+          -mprefer-vector-width= --param= --rocm-path= -R", Joined, &[], ""),
+    flag("--param", Separate, &[], ""),
+];
+
+fn set_language(it: &mut Invocation, used: &Use) -> Result<()> {
+    let languages = [Language::C, Language::Header, Language::Assembly, Language::AssemblyWithCpp];
+    let mut choices = languages.map(|each| (each.name(), Some(each))).to_vec();
+    choices.extend([("cpp-output", Some(Language::C)), ("none", None)]);
+    used.choose(&choices).map(|language| it.language = language)
+}
+
+fn set_device_architecture(it: &mut Invocation, used: &Use) -> Result<()> {
+    let value = used.text();
+    let Some(("-march" | "-mcpu" | "--offload-arch", arch)) = value.split_once('=') else {
+        return Err(Error::message(format!("'{} {value}' is not supported; only -march= is", used.flag)));
+    };
+    it.device_flags.add_architectures(arch);
+    Ok(())
+}
+
+fn set_heap_size(it: &mut Invocation, used: &Use) -> Result<()> {
+    let text = used.text().to_uppercase();
+    let mut units = [("K", 10), ("M", 20), ("G", 30), ("", 0)].into_iter();
+    let size =
+        units.find_map(|(unit, shift)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(1 << shift));
+    let invalid = || Error::message(format!("'{}' needs a size such as 4096, 64M or 1G", used.flag));
+    it.program.heap_size = Some(size.ok_or_else(invalid)?);
+    Ok(())
+}
+
+/// OpenMP is on unless it was turned off, so `-fopenmp-simd` matters only after `-fno-openmp`.
+fn set_simd(it: &mut Invocation, used: &Use) {
+    let openmp = &mut it.compile.frontend.openmp;
+    if *openmp != OpenMp::On {
+        *openmp = if used.is_negative() { OpenMp::Off } else { OpenMp::SimdOnly };
+    }
+}
+
+fn set_openmp_version(it: &mut Invocation, used: &Use) -> Result<()> {
+    let version = used.choose(&[("45", 45), ("50", 50), ("51", 51), ("52", 52), ("60", 60)])?;
+    it.compile.frontend.openmp_version = Some(version);
+    Ok(())
+}
+
+/// `-Wp,-MD,file` names the file without `-MF`.
+fn read_preprocessor_flags(it: &mut Invocation, used: &Use) -> Result<()> {
+    let mut flags: Vec<_> = used.pieces().collect();
+    if flags.len() > 1 && (flags[0] == "-MD" || flags[0] == "-MMD") {
+        flags.insert(1, "-MF".into());
+    }
+    it.read(flags)
+}
+
+fn enable_dependencies(it: &mut Invocation, used: &Use) {
+    it.dependencies.enabled = true;
+    it.dependencies.omit_system_headers = used.spelling == "-MMD";
+}
+
+fn add_warning_flag(it: &mut Invocation, used: &Use) {
+    if it.warnings.add(&used.text()) {
+        it.compile.frontend.arguments.push(used.flag.clone().into());
+    }
+}
+
+fn set_optimization(it: &mut Invocation, used: &Use) -> Result<()> {
+    use Optimization::*;
+    it.compile.codegen.optimization = used.choose(&[
+        ("0", None),
+        ("", Less),
+        ("1", Less),
+        ("2", Default),
+        ("3", Aggressive),
+        ("4", Aggressive),
+        ("g", Less),
+        ("s", Size),
+        ("z", MinimumSize),
+        ("fast", Aggressive),
+    ])?;
+    it.fast_optimization = used.value == "fast";
+    if it.fast_optimization {
+        it.compile.frontend.arguments.push("-Wno-deprecated-ofast".into());
+    }
+    Ok(())
+}
+
+fn set_visibility(it: &mut Invocation, used: &Use) -> Result<()> {
+    use Visibility::*;
+    let choices = [("default", Default), ("protected", Protected), ("hidden", Hidden), ("internal", Hidden)];
+    used.choose(&choices).map(|visibility| it.compile.codegen.visibility = Some(visibility))
+}
+
+fn set_stack_protector(it: &mut Invocation, used: &Use) -> Result<()> {
+    use StackProtector::*;
+    let level = used.choose(&[("", Basic), ("-strong", Strong), ("-all", All)])?;
+    it.compile.codegen.stack_protector = Some(level);
+    Ok(())
+}
+
+fn floats(it: &mut Invocation) -> &mut FloatingPoint {
+    &mut it.compile.codegen.floating_point
+}
+
+pub(super) fn set_fast_math(it: &mut Invocation, on: bool) {
+    set_unsafe_math(it, on);
+    let rules = floats(it);
+    (rules.no_errno, rules.finite_only, rules.limited_complex_range) = (on, on, on);
+    match (on, rules.contraction) {
+        (true, Contraction::On) => rules.contraction = Contraction::Fast,
+        (false, Contraction::Fast) => rules.contraction = Contraction::On,
+        _ => {}
+    }
+}
+
+fn set_unsafe_math(it: &mut Invocation, on: bool) {
+    it.link.fast_math = on;
+    let rules = floats(it);
+    (rules.no_signed_zeros, rules.reassociate, rules.reciprocals) = (on, on, on);
+    rules.approximate_functions = on;
+}
+
+fn set_contraction(it: &mut Invocation, used: &Use) -> Result<()> {
+    use Contraction::*;
+    let choices = [("off", Off), ("on", On), ("fast", Fast), ("fast-honor-pragmas", Fast)];
+    used.choose(&choices).map(|contraction| floats(it).contraction = contraction)
+}
+
+/// LLVM lists every feature that it can detect, whether or not this machine has it.
+fn add_feature(it: &mut Invocation, used: &Use) -> Result<()> {
+    let name = match (used.text(), used.is_negative()) {
+        (name, false) if name == "sse4" => "sse4.2".to_owned(),
+        (name, true) if name == "sse4" => "sse4.1".to_owned(),
+        (name, _) => name,
+    };
+    if !TargetMachine::get_host_cpu_features().to_string().split(',').any(|known| known[1..] == name) {
+        return Err(Error::message(format!("unknown or unsupported option '{}'", used.flag)));
+    }
+    it.compile.codegen.machine.features.push(format!("{}{name}", if used.is_negative() { '-' } else { '+' }));
+    Ok(())
+}
+
+fn check_target(_: &mut Invocation, used: &Use) -> Result<()> {
+    let triples = ["x86_64-pc-linux-gnu", "x86_64-linux-gnu", "x86_64-unknown-linux-gnu"];
+    used.choose(&triples.map(|triple| (triple, ())))
+}
+
+#[cfg(test)]
+pub(super) fn spellings() -> impl Iterator<Item = &'static str> {
+    FLAGS.iter().flat_map(|flag| flag.spellings.split_ascii_whitespace())
+}

@@ -1,0 +1,142 @@
+//! From one device's code to the image that its offload plugin loads.
+
+use std::ffi::OsString;
+use std::mem::ManuallyDrop;
+
+use inkwell::context::Context;
+use rustc_hash::FxHashMap;
+
+use super::lld::{Arguments, Linker};
+use super::system::System;
+use crate::backend::fat::DeviceCode;
+use crate::backend::{self, Format, Target};
+use crate::codegen::Optimization;
+use crate::device::{Device, DeviceKind, Side};
+use crate::diagnostics::Result;
+use crate::driver::output::MemoryFile;
+use crate::driver::tools::Tools;
+use crate::program;
+
+/// One file's device code, and what messages call the file.
+pub(in crate::driver) type Piece<'a> = (&'a str, &'a DeviceCode);
+
+/// Builds images.
+pub(in crate::driver) struct ImageBuilder<'a> {
+    pub tools: &'a Tools<'a>,
+    pub options: &'a program::Options,
+    pub verify: bool,
+    /// Linkers that were started ahead of need.
+    pub(super) ready: std::sync::Mutex<Vec<(DeviceKind, Linker)>>,
+}
+
+impl<'a> ImageBuilder<'a> {
+    pub fn new(tools: &'a Tools<'a>, options: &'a program::Options, verify: bool) -> Self {
+        Self { tools, options, verify, ready: Default::default() }
+    }
+
+    /// Starts the linker that an image for `kind` will need.
+    pub fn prepare(&self, kind: DeviceKind) {
+        if kind != DeviceKind::Nvptx
+            && let (Ok(linker), Ok(mut ready)) = (start_linker(kind), self.ready.lock())
+        {
+            ready.push((kind, linker));
+        }
+    }
+
+    pub fn build(&self, device: &Device, pieces: &[Piece<'_>]) -> Result<Vec<u8>> {
+        let objects: Option<Vec<_>> =
+            pieces.iter().map(|(name, code)| Some((*name, code.object.as_deref()?))).collect();
+        // When the quick way fails, the whole program shows whether the fault matters, and where it is.
+        if let Some(objects) = objects.filter(|_| !share_a_definition(pieces))
+            && let Ok(image) = self.link_objects(device, &objects)
+        {
+            return Ok(image);
+        }
+        self.build_whole(device, pieces).map(|(image, _)| image)
+    }
+
+    /// Optimises and compiles the device's code as one program.
+    pub fn build_whole(&self, device: &Device, pieces: &[Piece<'_>]) -> Result<(Vec<u8>, program::Report)> {
+        let levels = pieces.iter().map(|(_, code)| code.optimization);
+        let optimization = levels.max_by_key(|&level| strength(level)).unwrap_or_default();
+        let options = program::Options { optimization, ..self.options.clone() };
+        let inputs: Vec<_> =
+            pieces.iter().map(|(name, code)| program::Input { name, bitcode: &code.bitcode }).collect();
+        let timings = self.tools.timings;
+
+        // Dropped only after success, since LLVM may have failed half-way through a change.
+        let context = ManuallyDrop::new(Context::create());
+        let target = Target::new(&Side::Device(device.clone()), optimization)?;
+        let join = || program::link(&context, device, &inputs, &options);
+        let program::Program { module, report } =
+            timings.measure(format_args!("join the program for {device}"), join)?;
+        let module = ManuallyDrop::new(module);
+        if self.verify {
+            backend::verify(&module)?;
+        }
+        timings.measure(format_args!("optimise the program for {device}"), || target.optimize(&module))?;
+        let format = if device.kind == DeviceKind::Nvptx { Format::Assembly } else { Format::Object };
+        let code = timings
+            .measure(format_args!("emit the program for {device}"), || target.emit(&module, format))?;
+        drop(ManuallyDrop::into_inner(context));
+
+        let image = match device.kind {
+            DeviceKind::Nvptx => self.assemble_ptx(device, &code, optimization)?,
+            _ => self.link_objects(device, &[(&format!("the code for {device}"), &code)])?,
+        };
+        Ok((image, report))
+    }
+
+    fn link_objects(&self, device: &Device, objects: &[(&str, &[u8])]) -> Result<Vec<u8>> {
+        let mut arguments = Arguments::default();
+        arguments.add(["-shared", "--no-undefined", "--threads=1"]);
+        objects.iter().try_for_each(|(name, bytes)| arguments.add_bytes(name, bytes))?;
+        if let Some(runtime) = program::runtime::for_image(device.kind) {
+            let system = System::find()?;
+            arguments.add(["-Bsymbolic", "--gc-sections", "--eh-frame-hdr", "--hash-style=both"]);
+            arguments.add(runtime.linker_flags);
+            arguments.add_bytes(runtime.name, runtime.bytes)?;
+            system.add_openmp_library("omp", &mut arguments)?;
+            system.add_image_libraries(&mut arguments);
+        }
+        let ready = self.ready.lock().ok().and_then(|mut ready| {
+            let index = ready.iter().position(|(kind, _)| *kind == device.kind)?;
+            Some(ready.swap_remove(index).1)
+        });
+        let link = || ready.map_or_else(|| start_linker(device.kind), Ok)?.link(arguments, None, self.tools);
+        self.tools.timings.measure(format_args!("link the image for {device}"), link)
+    }
+
+    fn assemble_ptx(&self, device: &Device, ptx: &[u8], optimization: Optimization) -> Result<Vec<u8>> {
+        let (source, mut cubin) = (MemoryFile::new(ptx)?, MemoryFile::new(&[])?);
+        let level = if optimization == Optimization::None { "-O0" } else { "-O3" };
+        let mut arguments =
+            ["-m64", level, "--gpu-name", &device.arch, "--output-file"].map(OsString::from).to_vec();
+        arguments.extend([cubin.path.clone().into(), source.path.clone().into()]);
+        self.tools.run(&self.tools.ptxas()?, &arguments)?;
+        cubin.contents()
+    }
+}
+
+fn start_linker(kind: DeviceKind) -> Result<Linker> {
+    Linker::start(if kind == DeviceKind::Amdgcn { Linker::AMDGPU } else { Linker::HOST })
+}
+
+/// Kernels are weak, so a linker would silently keep one of two with the same name.
+fn share_a_definition(pieces: &[Piece<'_>]) -> bool {
+    let mut definitions = FxHashMap::default();
+    (pieces.iter().flat_map(|(_, code)| code.defines.iter().map(move |name| (name, &code.bitcode))))
+        .filter(|(name, _)| name.starts_with("__omp_offloading_"))
+        .any(|(name, bitcode)| *definitions.entry(name).or_insert(bitcode) != bitcode)
+}
+
+fn strength(level: Optimization) -> u8 {
+    match level {
+        Optimization::None => 0,
+        Optimization::Less => 1,
+        Optimization::MinimumSize => 2,
+        Optimization::Size => 3,
+        Optimization::Default => 4,
+        Optimization::Aggressive => 5,
+    }
+}

@@ -1,0 +1,278 @@
+//! The link: finds the device code among the inputs, builds an image per device, and runs the host's linker.
+
+mod image;
+mod inputs;
+mod lld;
+mod objects;
+mod system;
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::Mutex;
+
+pub(super) use image::ImageBuilder;
+use indexmap::IndexSet;
+use inputs::{Chosen, Item};
+use lld::{Arguments, Linker};
+use objects::ObjectFile;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use system::System;
+
+use super::compile::{LinkObserver, Sides};
+use super::flags::{Input, Invocation, expand_response_files};
+use super::tools::{self, Tools};
+use super::{output, threads};
+use crate::backend::fat::{self, DeviceCode};
+use crate::backend::registration;
+use crate::device::{Device, DeviceKind};
+use crate::diagnostics::{Diagnostic, Error, Result};
+use crate::frontend::OpenMp;
+use crate::program;
+
+/// Linker options that write the output's name into a file, so that lld must be told the real one.
+const NEED_OUTPUT_NAME: [&str; 3] = ["-dependency-file", "-Map", "-version-script"];
+
+/// Below this many bytes of fresh objects, lld's threads cost more than they save.
+const SMALL_LINK: usize = 1 << 20;
+
+/// A source that this command has compiled for the link.
+pub(super) struct Fresh {
+    /// Empty if only devices were compiled.
+    pub object: Vec<u8>,
+    pub device_code: Vec<DeviceCode>,
+}
+
+/// A link that waits for its objects.
+pub(super) struct Link<'a> {
+    invocation: &'a Invocation,
+    tools: &'a Tools<'a>,
+    images: ImageBuilder<'a>,
+    host_linker: Option<Linker>,
+    /// Images made from the only source's code while its host side was still compiling.
+    early_images: Mutex<Vec<(Device, Result<Vec<u8>>)>>,
+}
+
+impl<'a> Link<'a> {
+    /// Starts the linkers, so that they are ready when the objects are.
+    pub fn begin(invocation: &'a Invocation, tools: &'a Tools<'a>) -> Result<Self> {
+        // Each object in memory takes a descriptor.
+        let most = getrlimit(Resource::Nofile).maximum;
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
+        let wants_host = invocation.compile.sides != Sides::DevicesOnly && !invocation.dry_run;
+        Ok(Self {
+            invocation,
+            tools,
+            images: ImageBuilder::new(tools, &invocation.program, invocation.compile.verifies()),
+            host_linker: wants_host.then(|| Linker::start(Linker::HOST)).transpose()?,
+            early_images: Mutex::default(),
+        })
+    }
+
+    fn only_source(&self) -> Option<&'a Path> {
+        let mut files =
+            self.invocation.inputs.iter().filter(|input| !matches!(input, Input::LinkerArgument(_)));
+        match (files.next(), files.next()) {
+            (Some(Input::Source(path, _)), None) if !self.invocation.link.relocatable => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The linker's command for `-###`, in which sources stand for their objects.
+    pub fn describe(&self, output: &Path) -> Result<String> {
+        let words = self.invocation.inputs.iter().map(|input| match input {
+            Input::Source(path, _) | Input::File(path) => Item::Word(path.into()),
+            Input::LinkerArgument(word) => Item::Word(word.clone()),
+        });
+        let mut arguments = self.host_arguments(&words.collect::<Vec<_>>(), &[], &[], &System::find()?)?;
+        arguments.add(["-o".as_ref(), output]);
+        Ok(tools::command_line(&tools::lld(), &arguments.words))
+    }
+
+    /// Links, with one element of `fresh` for each source. Gives the host's file, or under
+    /// `--offload-device-only` each device's; or nothing, if the linker has written it.
+    pub fn finish(mut self, fresh: Vec<Fresh>, output: &Path) -> Result<Vec<(Option<Device>, Vec<u8>)>> {
+        let system = System::find()?;
+        let items = self.items(fresh)?;
+        let choose = || inputs::choose(&items, &system.folders);
+        let (mut chosen, paths) =
+            self.tools.timings.measure(format_args!("read the link's inputs"), choose)?;
+        output::check_distinct(output, &paths)?;
+        if self.invocation.link.relocatable {
+            chosen.clear();
+        }
+        let images = self.build_images(&chosen)?;
+        let Some(linker) = self.host_linker.take() else {
+            if images.is_empty() {
+                return Err(Error::message("the inputs have no device code"));
+            }
+            return Ok(images.into_iter().map(|(device, image)| (Some(device), image)).collect());
+        };
+
+        let arguments = self.host_arguments(&items, &chosen, &images, &system)?;
+        let needs_name = |word: &std::ffi::OsString| {
+            let word = word.to_string_lossy();
+            word.starts_with('-') && NEED_OUTPUT_NAME.iter().any(|option| word.contains(option))
+        };
+        let destination = Some(output).filter(|_| arguments.words.iter().any(needs_name));
+        let link = || linker.link(arguments, destination, self.tools);
+        let linked = self.tools.timings.measure(format_args!("link {}", output.display()), link)?;
+        let expected_entries = chosen.iter().map(|each| each.object.entries).sum();
+        if self.wants_images() && objects::count_entries(&linked) > expected_entries {
+            return Err(Diagnostic::error(
+                None,
+                "the linker took in an object whose device code ompcc did not see",
+            )
+            .with_note(None, "name that object or archive on the command line, not only in a linker script")
+            .into());
+        }
+        Ok(Vec::from_iter((!linked.is_empty()).then_some((None, linked))))
+    }
+
+    fn items(&self, fresh: Vec<Fresh>) -> Result<Vec<Item>> {
+        let (mut items, mut fresh) = (Vec::new(), fresh.into_iter());
+        for input in &self.invocation.inputs {
+            match input {
+                Input::Source(path, _) => {
+                    let Some(Fresh { mut object, device_code }) = fresh.next() else { continue };
+                    if self.invocation.link.relocatable && !device_code.is_empty() {
+                        fat::attach(&mut object, &fat::write(&device_code))?;
+                    }
+                    let mut object = ObjectFile::new(path.display().to_string(), object)?;
+                    object.device_code.extend(device_code);
+                    items.push(Item::Fresh(object));
+                }
+                Input::File(path) if path.as_os_str().as_bytes().starts_with(b"-") => {
+                    items.push(Item::Word(Path::new(".").join(path).into()));
+                }
+                Input::File(path) => items.push(Item::Word(path.into())),
+                Input::LinkerArgument(word) => {
+                    items.extend(expand_response_files([word.clone()])?.into_iter().map(Item::Word));
+                }
+            }
+        }
+        Ok(items)
+    }
+
+    fn wants_images(&self) -> bool {
+        let options = &self.invocation.compile;
+        let declined = self.invocation.names_devices && options.frontend.devices.is_empty();
+        !declined && options.sides != Sides::HostOnly && !self.invocation.link.relocatable
+    }
+
+    fn build_images(&self, chosen: &[Chosen]) -> Result<Vec<(Device, Vec<u8>)>> {
+        let objects = || chosen.iter().map(|each| &each.object);
+        if chosen.is_empty() || !self.wants_images() {
+            return Ok(Vec::new());
+        }
+        let devices: IndexSet<_> = match self.invocation.names_devices {
+            true => self.invocation.compile.frontend.devices.iter().collect(),
+            false => objects().flat_map(|object| &object.device_code).map(|code| &code.device).collect(),
+        };
+        if devices.iter().filter(|device| device.kind.runs_on_host_cores()).count() > 1 {
+            return Err(Error::message(
+                "one program cannot hold both cpu and vgpu code: they share a plugin",
+            ));
+        }
+        objects().try_for_each(|object| check_devices(object, &devices))?;
+        let mut early =
+            self.early_images.lock().map(|mut early| std::mem::take(&mut *early)).unwrap_or_default();
+        early.retain(|_| chosen.len() == 1);
+        let jobs = devices.into_iter().map(|device| {
+            let index = early.iter().position(|(each, _)| each == device);
+            (device, index.map(|index| early.swap_remove(index).1))
+        });
+        let images = threads::map(jobs.collect(), |(device, early)| {
+            let pieces: Vec<_> = objects()
+                .flat_map(|object| object.device_code.iter().map(|code| (object.name.as_str(), code)))
+                .filter(|(_, code)| code.device == *device)
+                .collect();
+            let build =
+                || threads::catching(&format!("linking for {device}"), || self.images.build(device, &pieces));
+            Ok((device.clone(), early.unwrap_or_else(build)?))
+        });
+        images.into_iter().collect()
+    }
+
+    fn host_arguments(
+        &self,
+        items: &[Item],
+        chosen: &[Chosen],
+        images: &[(Device, Vec<u8>)],
+        system: &System,
+    ) -> Result<Arguments> {
+        let flags = &self.invocation.link;
+        let mut arguments = Arguments::default();
+        let is_small = |item: &Item| match item {
+            Item::Fresh(object) => object.bytes.len() < SMALL_LINK,
+            Item::Word(word) => std::fs::metadata(word).map_or(true, |file| file.len() < SMALL_LINK as u64),
+        };
+        arguments.add((items.len() < 100 && items.iter().all(is_small)).then_some("--threads=1"));
+        system.begin(flags, &mut arguments)?;
+        for Chosen { object, .. } in chosen.iter().filter(|each| each.must_be_named) {
+            arguments.add_bytes(&object.name, &object.bytes)?;
+        }
+        for item in items {
+            match item {
+                Item::Word(word) => arguments.add([word]),
+                Item::Fresh(object) => arguments.add_bytes(&object.name, &object.bytes)?,
+            }
+        }
+        if !images.is_empty() {
+            if flags.fully_static {
+                return Err(Error::message("a program that offloads cannot be linked with -static"));
+            }
+            arguments.add_bytes("the device images", &registration::object(images)?)?;
+        }
+        let openmp = self.invocation.compile.frontend.openmp == OpenMp::On && !flags.no_default_libraries;
+        if !images.is_empty() || openmp && !flags.fully_static && !flags.relocatable {
+            let has_vgpu_image = images.iter().any(|(device, _)| device.kind == DeviceKind::Vgpu);
+            let support = program::runtime::host_support(has_vgpu_image);
+            arguments.add(["--no-whole-archive", "-Bdynamic"].iter().chain(support.linker_flags));
+            arguments.add_bytes(support.name, support.bytes)?;
+            system.add_openmp_library("omp", &mut arguments)?;
+            system.add_openmp_library("omptarget", &mut arguments)?;
+        }
+        system.end(flags, &mut arguments)?;
+        Ok(arguments)
+    }
+}
+
+impl LinkObserver for Link<'_> {
+    fn device_began(&self, device: &Device) {
+        if self.only_source().is_some() {
+            self.images.prepare(device.kind);
+        }
+    }
+
+    fn device_finished(&self, code: &DeviceCode) {
+        if let Some(path) = self.only_source() {
+            let image = self.images.build(&code.device, &[(&path.display().to_string(), code)]);
+            if let Ok(mut early) = self.early_images.lock() {
+                early.push((code.device.clone(), image));
+            }
+        }
+    }
+}
+
+/// Every image must define every entry, or libomptarget crashes at the launch.
+fn check_devices(object: &ObjectFile, devices: &IndexSet<&Device>) -> Result<()> {
+    let name = &object.name;
+    if object.entries > 0 && object.has_foreign_code {
+        return Err(Diagnostic::error(None, format!("'{name}' holds another compiler's kernels or device variables"))
+            .with_note(None, "they need that compiler's device runtime; compile the file with ompcc, or put it in a shared library")
+            .into());
+    }
+    let has = |device: &Device| object.device_code.iter().any(|code| code.device == *device);
+    let Some(missing) = devices.iter().find(|device| object.entries > 0 && !has(device)) else {
+        return Ok(());
+    };
+    let built_for: IndexSet<_> = object.device_code.iter().map(|code| code.device.to_string()).collect();
+    let built_for =
+        if built_for.is_empty() { "no device".to_owned() } else { Vec::from_iter(built_for).join(", ") };
+    Err(Diagnostic::error(
+        None,
+        format!("'{name}' has no code for {missing}: it was compiled for {built_for}"),
+    )
+    .with_note(None, "compile and link every file with the same --offload-device= and --offload-arch=")
+    .into())
+}

@@ -1,0 +1,28 @@
+//! The `cc`-style driver: [`run`] does what a command line says, and [`compile`] takes one file through
+//! every stage.
+
+mod command;
+mod compile;
+mod dependencies;
+mod flags;
+mod link;
+mod output;
+mod report;
+mod threads;
+mod timing;
+mod tools;
+
+use std::ffi::OsString;
+
+pub use compile::{Compiled, Options, Product, Sides, compile};
+pub use report::Console;
+pub use threads::record_panics;
+pub use timing::Timings;
+
+/// Does what `ompcc` does with `arguments`, and says whether it succeeded.
+pub fn run(arguments: impl IntoIterator<Item = OsString>, console: &mut Console<'_>) -> bool {
+    let outcome = threads::catching("running the command", || {
+        command::run(flags::Invocation::parse(arguments)?, console)
+    });
+    outcome.inspect_err(|error| console.show(&error.diagnostics)).is_ok()
+}

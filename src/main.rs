@@ -1,0 +1,19 @@
+//! The `ompcc` command.
+
+use std::io::{IsTerminal, Write, stderr, stdout};
+
+use ompcc::driver::{self, Console};
+
+fn main() {
+    driver::record_panics();
+    let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let mut console = Console {
+        out: &mut stdout(),
+        err: &mut stderr(),
+        out_is_terminal: colour && stdout().is_terminal(),
+        err_is_terminal: colour && stderr().is_terminal(),
+    };
+    let succeeded = driver::run(std::env::args_os().skip(1), &mut console);
+    let _ = stdout().flush();
+    std::process::exit(i32::from(!succeeded));
+}
