@@ -1,0 +1,44 @@
+PACKAGES := clang-22 libclang-22-dev llvm-22-dev lld-22 libomp-22-dev liboffload-22-dev libclc-22 \
+            build-essential python3-pip
+TEST_PACKAGES := ccache cmake csmith gdb libcsmith-dev libopenmpi-dev ninja-build openmpi-bin
+
+# ompcc looks for ptxas here.
+DATA := $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/ompcc
+PTXAS := $(DATA)/nvidia/cuda_nvcc/bin/ptxas
+
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+OMPCC := target/release/ompcc
+
+# Installs those of the Debian packages $(1) that are missing.
+define install
+	@missing=$$(for package in $(1); do \
+	  dpkg-query -W -f '$${Status}' $$package 2>/dev/null | grep -q 'ok installed' || echo $$package; done); \
+	if [ -n "$$missing" ]; then \
+	  $(SUDO) apt-get update && \
+	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; fi
+endef
+
+.PHONY: build packages setup demo test bench
+
+build: packages
+	cargo build --release --locked
+
+packages:
+	$(call install,$(PACKAGES))
+
+setup: packages
+	$(call install,$(TEST_PACKAGES))
+	@test -x "$(PTXAS)" || python3 -m pip install --quiet --upgrade --no-deps --target "$(DATA)" nvidia-cuda-nvcc-cu12==12.9.86
+
+demo: build
+	$(OMPCC) -O2 --offload-device=amdgcn examples/saxpy.c -o target/saxpy-amdgcn
+	$(OMPCC) -O2 --offload-device=amdgcn --offload-device-only examples/saxpy.c -o target/saxpy.hsaco
+	llvm-objdump-22 -d --no-leading-addr --no-show-raw-insn target/saxpy.hsaco | sed 's| *//.*||; /s_nop/d; /s_code_end/d'
+	$(OMPCC) -O2 examples/saxpy.c -o target/saxpy
+	OMP_TARGET_OFFLOAD=mandatory target/saxpy
+
+test: setup
+	cargo test --locked
+
+bench: setup
+	cargo bench --locked
