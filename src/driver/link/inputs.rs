@@ -37,8 +37,18 @@ enum Source {
     SharedLibrary(PathBuf),
 }
 
-/// The objects in `items` that offload and go into the program, and the paths of all input files.
-pub(super) fn choose(items: &[Item], system_folders: &[PathBuf]) -> Result<(Vec<Chosen>, Vec<PathBuf>)> {
+/// What is in a link.
+#[derive(Default)]
+pub(super) struct Inputs {
+    /// The objects that offload and go into the program.
+    pub chosen: Vec<Chosen>,
+    /// Every file that is named.
+    pub paths: Vec<PathBuf>,
+    /// Whether any object or archive member calls the OpenMP runtime.
+    pub calls_openmp: bool,
+}
+
+pub(super) fn choose(items: &[Item], system_folders: &[PathBuf]) -> Result<Inputs> {
     let line = Line::read(items, system_folders);
     let mut sources = Vec::new();
     for (place, whole) in &line.files {
@@ -54,6 +64,11 @@ pub(super) fn choose(items: &[Item], system_folders: &[PathBuf]) -> Result<(Vec<
     }
     let has_choice = |source: &Source| matches!(source, Source::Archive(members) if members.iter().any(ObjectFile::offloads));
     let must_resolve = sources.iter().any(has_choice);
+    let calls_openmp = sources.iter().any(|source| match source {
+        Source::Object(object) => object.calls_openmp(),
+        Source::Archive(members) => members.iter().any(ObjectFile::calls_openmp),
+        Source::SharedLibrary(_) => false,
+    });
     let mut objects = Vec::new();
     for source in sources {
         match source {
@@ -80,7 +95,7 @@ pub(super) fn choose(items: &[Item], system_folders: &[PathBuf]) -> Result<(Vec<
         Place::Path(path) => Some(path),
         Place::Fresh(_) => None,
     });
-    Ok((chosen.collect(), paths.collect()))
+    Ok(Inputs { chosen: chosen.collect(), paths: paths.collect(), calls_openmp })
 }
 
 fn is_shared_library(path: &Path) -> bool {

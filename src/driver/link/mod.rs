@@ -12,7 +12,7 @@ use std::sync::Mutex;
 
 pub(super) use image::ImageBuilder;
 use indexmap::IndexSet;
-use inputs::{Chosen, Item};
+use inputs::{Chosen, Inputs, Item};
 use lld::{Arguments, Linker};
 use objects::ObjectFile;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -83,7 +83,8 @@ impl<'a> Link<'a> {
             Input::Source(path, _) | Input::File(path) => Item::Word(path.into()),
             Input::LinkerArgument(word) => Item::Word(word.clone()),
         });
-        let mut arguments = self.host_arguments(&words.collect::<Vec<_>>(), &[], &[], &System::find()?)?;
+        let mut arguments =
+            self.host_arguments(&words.collect::<Vec<_>>(), &Inputs::default(), &[], &System::find()?)?;
         arguments.add(["-o".as_ref(), output]);
         Ok(tools::command_line(&tools::lld(), &arguments.words))
     }
@@ -94,13 +95,12 @@ impl<'a> Link<'a> {
         let system = System::find()?;
         let items = self.items(fresh)?;
         let choose = || inputs::choose(&items, &system.folders);
-        let (mut chosen, paths) =
-            self.tools.timings.measure(format_args!("read the link's inputs"), choose)?;
-        output::check_distinct(output, &paths)?;
+        let mut inputs = self.tools.timings.measure(format_args!("read the link's inputs"), choose)?;
+        output::check_distinct(output, &inputs.paths)?;
         if self.invocation.link.relocatable {
-            chosen.clear();
+            inputs.chosen.clear();
         }
-        let images = self.build_images(&chosen)?;
+        let images = self.build_images(&inputs.chosen)?;
         let Some(linker) = self.host_linker.take() else {
             if images.is_empty() {
                 return Err(Error::message("the inputs have no device code"));
@@ -108,7 +108,7 @@ impl<'a> Link<'a> {
             return Ok(images.into_iter().map(|(device, image)| (Some(device), image)).collect());
         };
 
-        let arguments = self.host_arguments(&items, &chosen, &images, &system)?;
+        let arguments = self.host_arguments(&items, &inputs, &images, &system)?;
         let needs_name = |word: &std::ffi::OsString| {
             let word = word.to_string_lossy();
             word.starts_with('-') && NEED_OUTPUT_NAME.iter().any(|option| word.contains(option))
@@ -116,7 +116,7 @@ impl<'a> Link<'a> {
         let destination = Some(output).filter(|_| arguments.words.iter().any(needs_name));
         let link = || linker.link(arguments, destination, self.tools);
         let linked = self.tools.timings.measure(format_args!("link {}", output.display()), link)?;
-        let expected_entries = chosen.iter().map(|each| each.object.entries).sum();
+        let expected_entries = inputs.chosen.iter().map(|each| each.object.entries).sum();
         if self.wants_images() && objects::count_entries(&linked) > expected_entries {
             return Err(Diagnostic::error(
                 None,
@@ -196,7 +196,7 @@ impl<'a> Link<'a> {
     fn host_arguments(
         &self,
         items: &[Item],
-        chosen: &[Chosen],
+        inputs: &Inputs,
         images: &[(Device, Vec<u8>)],
         system: &System,
     ) -> Result<Arguments> {
@@ -208,7 +208,7 @@ impl<'a> Link<'a> {
         };
         arguments.add((items.len() < 100 && items.iter().all(is_small)).then_some("--threads=1"));
         system.begin(flags, &mut arguments)?;
-        for Chosen { object, .. } in chosen.iter().filter(|each| each.must_be_named) {
+        for Chosen { object, .. } in inputs.chosen.iter().filter(|each| each.must_be_named) {
             arguments.add_bytes(&object.name, &object.bytes)?;
         }
         for item in items {
@@ -227,7 +227,9 @@ impl<'a> Link<'a> {
         if !images.is_empty() || openmp && !flags.fully_static && !flags.relocatable {
             let has_vgpu_image = images.iter().any(|(device, _)| device.kind == DeviceKind::Vgpu);
             let support = program::runtime::host_support(has_vgpu_image);
-            arguments.add(["--no-whole-archive", "-Bdynamic"].iter().chain(support.linker_flags));
+            arguments.add(["--no-whole-archive", "-Bdynamic"]);
+            // The flags alone would make a program depend on libomp.
+            arguments.add(support.linker_flags.iter().filter(|_| inputs.calls_openmp || !images.is_empty()));
             arguments.add_bytes(support.name, support.bytes)?;
             system.add_openmp_library("omp", &mut arguments)?;
             system.add_openmp_library("omptarget", &mut arguments)?;

@@ -70,6 +70,12 @@ impl ObjectFile {
         self.entries > 0 || !self.device_code.is_empty()
     }
 
+    pub fn calls_openmp(&self) -> bool {
+        let is_openmp =
+            |name: &&[u8]| [&b"omp_"[..], b"__kmpc_", b"__ompcc_"].iter().any(|each| name.starts_with(each));
+        self.symbols().undefined.iter().any(is_openmp)
+    }
+
     pub fn symbols(&self) -> Symbols<'_> {
         let mut symbols = Symbols::default();
         let Ok(elf) = Elf::parse(&self.bytes) else { return symbols };
