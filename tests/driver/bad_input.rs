@@ -1,0 +1,82 @@
+//! Damaged inputs give an error and status 1, never a crash or a hang.
+
+use crate::common::Scratch;
+use crate::{SUM, offload_project};
+
+/// Some damage is harmless, so the command may also succeed.
+#[track_caller]
+fn survives(scratch: &Scratch, command: &str, case: &str) {
+    let outcome = scratch.attempt(command);
+    let refused = outcome.status.and_then(|status| status.code()) == Some(1) && outcome.err.contains("error");
+    let is_fine = outcome.succeeded() || refused && !outcome.err.contains("internal error");
+    assert!(is_fine, "{case}: {}\n{}", outcome.ending(), outcome.err);
+}
+
+/// Alternately cut short, and with a few bytes changed.
+fn damaged(original: &[u8], seed: u64, replacements: &[u8]) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut bytes = original.to_vec();
+    if seed.is_multiple_of(2) {
+        bytes.truncate(random.usize(..bytes.len()));
+    }
+    for _ in 0..seed % 2 * 3 {
+        bytes[random.usize(..original.len())] = *random.choice(replacements).unwrap();
+    }
+    bytes
+}
+
+/// `OMPCC_FUZZ_CASES` asks for a longer run.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("OMPCC_FUZZ_CASES").map_or(30, |count| count.parse().unwrap())
+}
+
+#[test]
+fn damaged_sources() {
+    let scratch = Scratch::with(&[]);
+    for seed in seeds() {
+        scratch.write("a.c", damaged(SUM.as_bytes(), seed, b" \n\0\xff(){}:,;#*&-01in"));
+        survives(&scratch, "ompcc -c a.c", &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn damaged_objects_and_archives() {
+    let scratch = offload_project();
+    scratch.run("ompcc -c sum.c main.c; ar rc libsum.a sum.o");
+    for name in ["sum.o", "libsum.a"] {
+        let original = scratch.read(name);
+        for seed in seeds() {
+            scratch.write("damaged", damaged(&original, seed, b"\0\x01\x7f\x80\xff"));
+            survives(&scratch, "ompcc main.o damaged", &format!("{name}, seed {seed}"));
+        }
+    }
+}
+
+#[test]
+fn damaged_device_code_is_named() {
+    let scratch = offload_project();
+    scratch.run("ompcc -c sum.c");
+    let mut object = scratch.read("sum.o");
+    let bitcode = object.windows(4).position(|bytes| bytes == b"BC\xc0\xde").unwrap();
+    object[bitcode + 100] ^= 1;
+    scratch.write("sum.o", object);
+    scratch.refuse("ar rc lib.a sum.o; ompcc main.c lib.a", "'lib.a(sum.o)': its device code is damaged");
+}
+
+#[test]
+fn bad_response_files() {
+    let scratch = Scratch::with(&[("loop", "@loop @loop"), ("binary", "a\0b"), ("open", "'-DA=\\")]);
+    scratch.refuse("ompcc @loop", "without end");
+    scratch.refuse("ompcc @binary", "not text");
+    scratch.refuse("ompcc @missing", "'missing'");
+    scratch.refuse("ompcc @open", "no input files");
+}
+
+#[test]
+fn errors_inside_llvm_are_errors() {
+    let bad_instruction = "void f(void) { __asm__(\"nonsense\"); }";
+    let bad_register = "register long r __asm__(\"rbp\"); long f(void) { return r; }";
+    let scratch = Scratch::with(&[("a.c", bad_instruction), ("b.c", bad_register)]);
+    scratch.refuse("ompcc -c a.c", "nonsense");
+    scratch.refuse("ompcc -O2 -c b.c", "error");
+}

@@ -1,0 +1,61 @@
+//! `CC=ompcc` under the real tools.
+
+use crate::offload_project;
+
+#[test]
+fn make_builds_with_its_implicit_rules_and_follows_headers() {
+    let scratch = offload_project();
+    scratch.write("Makefile", "CFLAGS = -O2 -MMD -MP -include limit.h\nmain: main.o sum.o\n-include *.d\n");
+    scratch.write("limit.h", "");
+    assert_eq!(scratch.run("make -s -j2 CC=ompcc; make -sq; ./main"), "5050\n");
+    assert!(scratch.run("make -n -W limit.h").contains("sum.c"));
+}
+
+#[test]
+fn cmake_finds_openmp_and_ninja_builds_a_program_that_offloads() {
+    let scratch = offload_project();
+    scratch.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(sum C)\nfind_package(OpenMP REQUIRED)
+add_library(sum sum.c)\ntarget_link_libraries(sum OpenMP::OpenMP_C)
+add_executable(main main.c)\ntarget_link_libraries(main sum)\n",
+    );
+    scratch.run("CC=ompcc cmake -G Ninja -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo; ninja -C build");
+    assert_eq!(scratch.run("build/main"), "5050\n");
+    assert!(scratch.run("ninja -C build").contains("no work to do"));
+}
+
+#[test]
+fn ccache_hits_on_the_second_build() {
+    let statistics = offload_project().run(
+        "export CCACHE_DIR=$PWD/cache
+         ccache ompcc --offload-device=cpu -O2 -c sum.c; rm sum.o; ccache ompcc --offload-device=cpu -O2 -c sum.c
+         ompcc main.c sum.o; ./a.out; ccache --print-stats",
+    );
+    let count = |name| {
+        statistics.lines().find_map(|line| line.strip_prefix(name)?.trim().parse::<u32>().ok()).unwrap()
+    };
+    assert!(statistics.starts_with("5050\n"));
+    assert_eq!((count("cache_miss"), count("direct_cache_hit") + count("preprocessed_cache_hit")), (1, 1));
+}
+
+#[test]
+fn two_mpi_ranks_each_offload() {
+    let scratch = offload_project();
+    scratch.write(
+        "ranks.c",
+        "#include <mpi.h>\n#include <stdio.h>\nint sum(int);
+int main(int argc, char **argv) {
+  int rank, total;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  int mine = sum(10 * (rank + 1));
+  MPI_Reduce(&mine, &total, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
+  if (rank == 0) printf(\"%d\\n\", total);
+  return MPI_Finalize();
+}",
+    );
+    scratch.run("OMPI_CC=ompcc mpicc -O2 ranks.c sum.c");
+    let local = "--allow-run-as-root --oversubscribe --mca plm isolated --mca pml ob1 --mca btl self,vader";
+    assert_eq!(scratch.run(&format!("mpirun {local} -n 2 ./a.out")), "265\n");
+}
