@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write, stderr, stdout};
 use ompcc::driver::{self, Console};
 
 fn main() {
-    driver::record_panics();
+    driver::report_internal_errors();
     let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let mut console = Console {
         out: &mut stdout(),

@@ -16,7 +16,7 @@ use std::ffi::OsString;
 
 pub use compile::{Compiled, Options, Product, Sides, compile};
 pub use report::Console;
-pub use threads::record_panics;
+pub use threads::report_internal_errors;
 pub use timing::Timings;
 
 /// Does what `ompcc` does with `arguments`, and says whether it succeeded.

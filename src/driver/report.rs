@@ -81,7 +81,7 @@ impl WarningPolicy {
                 name
             }
         };
-        name != crate::backend::WARNING_NAME
+        name != crate::backend::WARNING_NAME && !name.starts_with("omp-")
     }
 
     /// The warnings to show; or an error that holds them, if one counts as an error.

@@ -1,20 +1,30 @@
 //! Threads with stacks deep enough for any source, on which a panic becomes an error that names the work.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Mutex;
 use std::thread::{self, Scope, ScopedJoinHandle};
 
+use rustix::process::{Resource, getrlimit};
+
 use crate::diagnostics::{Diagnostic, Error, Result};
 use crate::frontend::STACK_SIZE;
+use crate::llvm;
 
 thread_local! {
     static PANIC_PLACE: Cell<Option<String>> = const { Cell::new(None) };
+    /// Never freed by a signal handler that takes it.
+    static ACTIVITY: Cell<ManuallyDrop<String>> = const { Cell::new(ManuallyDrop::new(String::new())) };
 }
 
-/// Replaces the process's panic hook with one that prints nothing, and lets the driver's error say where
-/// the panic was. With `RUST_BACKTRACE` set, the usual text is printed too.
-pub fn record_panics() {
+const PLEASE_REPORT: &str = "this is a bug in ompcc; please report it with the source and flags";
+
+/// Changes the whole process, for a program that is only a compiler: a panic becomes an error that says what
+/// was being compiled, and a crash inside LLVM says the same and exits with status 1.
+///
+/// With `RUST_BACKTRACE` set, panics are also printed as usual.
+pub fn report_internal_errors() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         PANIC_PLACE.set(panic.location().map(ToString::to_string));
@@ -22,21 +32,34 @@ pub fn record_panics() {
             usual(panic);
         }
     }));
+    llvm::report_crashes(|write| {
+        write("ompcc: error: internal error while ");
+        write(&ACTIVITY.try_with(Cell::take).unwrap_or_default());
+        write(": the compiler crashed or ran out of memory\nompcc: note: ");
+        write(PLEASE_REPORT);
+        write("\n");
+    });
 }
 
 /// Runs `work` here. `activity` completes "internal error while ...".
 pub(super) fn catching<T>(activity: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+    let outer = ACTIVITY.replace(ManuallyDrop::new(activity.to_owned()));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    drop(ManuallyDrop::into_inner(ACTIVITY.replace(outer)));
+    outcome.unwrap_or_else(|payload| {
         let owned = payload.downcast_ref::<String>().map(String::as_str);
         let reason = owned.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
         let place = PANIC_PLACE.take().map(|place| format!(" (at {place})")).unwrap_or_default();
-        Err(Diagnostic::error(None, format!("internal error while {activity}: {reason}"))
-            .with_note(
-                None,
-                format!("this is a bug in ompcc{place}; please report it with the source and flags"),
-            )
+        Err(Diagnostic::error(None, format!("internal error while {activity}: {reason}{place}"))
+            .with_note(None, PLEASE_REPORT)
             .into())
     })
+}
+
+/// A stack takes no memory until it is used, but it does count against a limit on address space.
+fn deep_thread() -> thread::Builder {
+    let limit = getrlimit(Resource::As).current.map_or(usize::MAX, |bytes| bytes as usize);
+    thread::Builder::new().stack_size(STACK_SIZE.min(limit / 16))
 }
 
 /// Work on another thread.
@@ -48,11 +71,7 @@ impl<'scope, T: Send + 'scope> Task<'scope, T> {
         activity: String,
         work: impl FnOnce() -> Result<T> + Send + 'scope,
     ) -> Self {
-        Self(
-            thread::Builder::new()
-                .stack_size(STACK_SIZE)
-                .spawn_scoped(scope, move || catching(&activity, work)),
-        )
+        Self(deep_thread().spawn_scoped(scope, move || catching(&activity, work)))
     }
 
     pub fn has_started(&self) -> bool {
@@ -76,7 +95,7 @@ pub(super) fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync)
         std::iter::from_fn(|| queue.lock().ok()?.next()).map(|(index, item)| (index, work(item))).collect()
     };
     let mut results = thread::scope(|scope| {
-        let start = |_| thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, drain).ok();
+        let start = |_| deep_thread().spawn_scoped(scope, drain).ok();
         let helpers: Vec<_> = (0..helpers).filter_map(start).collect();
         let mut results = drain();
         for helper in helpers {
@@ -86,4 +105,10 @@ pub(super) fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync)
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+#[test]
+fn a_panic_is_an_error_that_names_the_work() {
+    let error = catching::<()>("compiling a.c", || panic!("index {}", 3)).unwrap_err();
+    assert!(error.to_string().starts_with("ompcc: error: internal error while compiling a.c: index 3"));
 }

@@ -15,6 +15,8 @@ mod stmt;
 mod types;
 
 use std::ffi::OsString;
+use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
@@ -78,7 +80,9 @@ pub fn parse(path: &Path, side: &Side, options: &Options) -> Result<Parsed> {
     let mut arguments = arguments::for_side(side, options);
     let stand_in = options.contents.as_deref().map(stand_in_file).transpose().map_err(unreadable)?;
     match &stand_in {
-        Some(file) => arguments.extend(arguments::remap(path, file.path())),
+        Some(file) => {
+            arguments.extend(arguments::remap(path, format!("/proc/self/fd/{}", file.as_raw_fd()).as_ref()))
+        }
         None => drop(path.metadata().map_err(unreadable)?),
     }
     let tree = Tree::parse(&Source {
@@ -97,9 +101,10 @@ pub fn parse(path: &Path, side: &Side, options: &Options) -> Result<Parsed> {
     Ok(Parsed { unit, warnings: diagnostics, hash, files })
 }
 
-fn stand_in_file(contents: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
-    let file = tempfile::NamedTempFile::new()?;
-    std::fs::write(&file, contents).map(|()| file)
+/// It has no name, so nothing is left if the process is killed.
+fn stand_in_file(contents: &[u8]) -> std::io::Result<std::fs::File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(contents).map(|()| file)
 }
 
 fn hash_inputs(tree: &Tree, path: &Path, options: &Options) -> (u64, Vec<PathBuf>) {
