@@ -1,4 +1,4 @@
-PACKAGES := clang-22 libclang-22-dev llvm-22-dev lld-22 libomp-22-dev liboffload-22-dev libclc-22 \
+PACKAGES := clang-22 libclang-22-dev llvm-22-dev lld-22 liblld-22 libomp-22-dev liboffload-22-dev libclc-22 \
             build-essential python3-pip
 TEST_PACKAGES := ccache cmake csmith gdb libcsmith-dev libopenmpi-dev ninja-build openmpi-bin time
 

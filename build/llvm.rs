@@ -19,7 +19,7 @@ impl Llvm {
             fail("llvm-config-22 was not found");
         };
         let llvm = Self { prefix: String::from_utf8_lossy(&output.stdout).trim().into() };
-        for needed in ["bin/clang", "include/clang/AST/Expr.h", "lib/libclangAST.a"] {
+        for needed in ["bin/clang", "include/clang/AST/Expr.h", "lib/libclangAST.a", "lib/liblldELF.a"] {
             if !llvm.prefix.join(needed).exists() {
                 fail(&format!("{} is missing", llvm.prefix.join(needed).display()));
             }

@@ -127,6 +127,11 @@ pub(crate) fn emit(
     }
 }
 
+pub(crate) mod lld;
+
+const CRASH_SIGNALS: [i32; 6] =
+    [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP];
+
 /// Makes a fault or an abort inside LLVM or Clang print what `describe` writes, and exit with status 1.
 ///
 /// `describe` runs in a signal handler, so it must not allocate or lock.
@@ -142,7 +147,7 @@ pub(crate) fn report_crashes(describe: fn(&mut dyn FnMut(&str))) {
         }
     }
     DESCRIBE.get_or_init(|| describe);
-    for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP] {
+    for signal in CRASH_SIGNALS {
         // SAFETY: zero is a valid `sigaction`, and the handler has the plain signature.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();

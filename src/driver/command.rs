@@ -261,7 +261,9 @@ impl Command<'_> {
             return Err(Error::message("-emit-llvm needs -c or -S"));
         }
         let link = Link::begin(self.invocation, self.tools)?;
-        let results = self.translate_all(|path, options| compile::compile_for_link(path, options, &link));
+        let results = self.translate_all(|path, options| {
+            compile::compile_for_link(path, options, &|code| link.take_device_code(code))
+        });
         let mut fresh = Vec::new();
         self.for_each_result(results, console, |_, Compiled { mut outputs, device_code, .. }, _| {
             fresh.push(Fresh {

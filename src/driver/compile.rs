@@ -82,15 +82,12 @@ pub fn compile(path: &Path, product: Product, options: &Options) -> Result<Compi
 }
 
 /// Compiles for a link in this process, so device code stays out of the host's object.
-pub(super) fn compile_for_link(path: &Path, options: &Options, link: &dyn LinkObserver) -> Result<Compiled> {
+pub(super) fn compile_for_link(path: &Path, options: &Options, link: &LinkHook<'_>) -> Result<Compiled> {
     Job::new(path, Product::Code(Format::Object), options, Some(link)).run()
 }
 
-/// Called on each device's thread, so that a link can get ahead while the host's is still at work.
-pub(super) trait LinkObserver: Sync {
-    fn device_began(&self, device: &Device);
-    fn device_finished(&self, code: &DeviceCode);
-}
+/// Sees each device's code as soon as it is ready, on that device's thread.
+pub(super) type LinkHook<'a> = dyn Fn(&DeviceCode) + Sync + 'a;
 
 impl Options {
     /// `cpu` is the default, and there are no devices without OpenMP.
@@ -123,7 +120,7 @@ struct Job<'a> {
     path: &'a Path,
     product: Product,
     options: &'a Options,
-    link: Option<&'a dyn LinkObserver>,
+    link: Option<&'a LinkHook<'a>>,
     /// `None` if the host failed before it had a plan.
     host: OnceLock<Option<HostFacts>>,
 }
@@ -145,12 +142,7 @@ struct Part {
 }
 
 impl<'a> Job<'a> {
-    fn new(
-        path: &'a Path,
-        product: Product,
-        options: &'a Options,
-        link: Option<&'a dyn LinkObserver>,
-    ) -> Self {
+    fn new(path: &'a Path, product: Product, options: &'a Options, link: Option<&'a LinkHook<'a>>) -> Self {
         Self { path, product, options, link, host: OnceLock::new() }
     }
 
@@ -267,11 +259,10 @@ impl<'a> Job<'a> {
                 })?
             }
             Product::Code(_) => {
-                self.link.inspect(|link| link.device_began(device));
                 let code = self.with_module(unit, &plan, &mut part.warnings, |module, target| {
                     self.package(module, target, device)
                 })?;
-                self.link.inspect(|link| link.device_finished(&code));
+                self.link.inspect(|link| link(&code));
                 return Ok(Part { device_code: Some(code), ..part });
             }
         };

@@ -34,12 +34,12 @@ impl<'a> ImageBuilder<'a> {
         Self { tools, options, verify, ready: Default::default() }
     }
 
-    /// Starts the linker that an image for `kind` will need.
-    pub fn prepare(&self, kind: DeviceKind) {
-        if kind != DeviceKind::Nvptx
-            && let (Ok(linker), Ok(mut ready)) = (start_linker(kind), self.ready.lock())
-        {
-            ready.push((kind, linker));
+    /// Starts the linkers that images for `devices` would need.
+    pub fn prepare(&self, devices: &[Device]) {
+        for kind in devices.iter().map(|device| device.kind).filter(|&kind| kind != DeviceKind::Nvptx) {
+            if let (Ok(linker), Ok(mut ready)) = (start_linker(kind), self.ready.lock()) {
+                ready.push((kind, linker));
+            }
         }
     }
 

@@ -18,7 +18,7 @@ use objects::ObjectFile;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use system::System;
 
-use super::compile::{LinkObserver, Sides};
+use super::compile::Sides;
 use super::flags::{Input, Invocation, expand_response_files};
 use super::tools::{self, Tools};
 use super::{output, threads};
@@ -59,10 +59,14 @@ impl<'a> Link<'a> {
         let most = getrlimit(Resource::Nofile).maximum;
         let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
         let wants_host = invocation.compile.sides != Sides::DevicesOnly && !invocation.dry_run;
+        let images = ImageBuilder::new(tools, &invocation.program, invocation.compile.verifies());
+        if !invocation.dry_run {
+            images.prepare(&invocation.compile.frontend.devices);
+        }
         Ok(Self {
             invocation,
             tools,
-            images: ImageBuilder::new(tools, &invocation.program, invocation.compile.verifies()),
+            images,
             host_linker: wants_host.then(|| Linker::start(Linker::HOST)).transpose()?,
             early_images: Mutex::default(),
         })
@@ -239,14 +243,9 @@ impl<'a> Link<'a> {
     }
 }
 
-impl LinkObserver for Link<'_> {
-    fn device_began(&self, device: &Device) {
-        if self.only_source().is_some() {
-            self.images.prepare(device.kind);
-        }
-    }
-
-    fn device_finished(&self, code: &DeviceCode) {
+impl Link<'_> {
+    /// Called on a device's thread, so that its image can be made while the host's is still at work.
+    pub fn take_device_code(&self, code: &DeviceCode) {
         if let Some(path) = self.only_source() {
             let image = self.images.build(&code.device, &[(&path.display().to_string(), code)]);
             if let Ok(mut early) = self.early_images.lock() {
