@@ -180,3 +180,7 @@ pub(crate) fn take_structors<'ctx>(
         structors
     }
 }
+
+// ---- The device link ----
+
+pub(crate) mod value;

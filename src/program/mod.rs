@@ -1,13 +1,31 @@
 //! The linked device program: every file's device code, the runtime and the C library in one module.
+//!
+//! It decides what no single file can: whether every symbol is defined, which kernels reach a function, and
+//! so what the runtime may take for granted there.
 
+mod escape;
+mod exports;
+mod fold;
+mod graph;
+mod instrument;
+mod ir;
+mod library;
+mod report;
+mod resources;
 pub mod runtime;
+mod state_machine;
+mod undefined;
 
 use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 
+pub use report::{KernelReport, ModeQuery, Report, Resources};
+
+use self::exports::Exports;
+use self::graph::Graph;
+use crate::backend::{self, Target};
 use crate::codegen::Optimization;
-use crate::device::Device;
+use crate::device::{Device, DeviceKind, Side};
 use crate::diagnostics::{Error, Result};
 
 /// One file's device code.
@@ -24,15 +42,11 @@ pub struct Input<'a> {
 pub struct Options {
     /// The optimisation that will follow.
     pub optimization: Optimization,
-    /// The bytes that a GPU's `malloc` can hand out, if not the default.
+    /// The bytes that a GPU's `malloc` can hand out, if not 128 MiB.
     pub heap_size: Option<u64>,
     /// Leaves out the checks of loads and stores on `vgpu`.
     pub unchecked: bool,
 }
-
-/// What linking found out.
-#[derive(Clone, Debug, Default)]
-pub struct Report {}
 
 /// A device's whole program, ready to optimise and emit.
 #[derive(Debug)]
@@ -46,17 +60,77 @@ pub struct Program<'ctx> {
 /// Joins the device code of `inputs` and the runtime that it needs.
 pub fn link<'ctx>(
     context: &'ctx Context,
-    _device: &Device,
+    device: &Device,
     inputs: &[Input<'_>],
-    _options: &Options,
+    options: &Options,
 ) -> Result<Program<'ctx>> {
-    let module = context.create_module("device");
-    for input in inputs {
-        let bitcode = [input.bitcode, &[0]].concat();
-        let buffer = MemoryBuffer::create_from_memory_range(&bitcode, input.name);
-        Module::parse_bitcode_from_buffer(&buffer, context)
-            .and_then(|each| module.link_in_module(each))
-            .map_err(|problem| Error::message(format!("{}: {problem}", input.name)))?;
+    let target = Target::new(&Side::Device(device.clone()), options.optimization)?;
+    let optimizes = options.optimization != Optimization::None;
+    let module = join(context, &target, inputs)?;
+    let exports = Exports::read(&module);
+    exports.hide_the_rest(&module);
+    if !exports.has_indirect_functions {
+        fold::device_functions(&module);
     }
-    Ok(Program { module, report: Report::default() })
+    // With locals in registers, pointers can be followed and sizes are near their final ones.
+    let cleans_up = optimizes && device.kind.is_gpu();
+    target.run_passes(&module, if cleans_up { "globaldce,function(sroa)" } else { "globaldce" })?;
+
+    state_machine::declare(&module);
+    let library = library::join(&module, device.kind)?;
+    library::define_heap(&module, options.heap_size)?;
+    let graph = Graph::new(&module, &exports, &library);
+    state_machine::specialize(&module, &graph)?;
+    undefined::check(&module, device, &graph, &library)?;
+
+    let mut report = Report::new(&exports);
+    if device.kind.is_gpu() {
+        let facts = fold::Facts::of_kernels(&module, &exports, &graph);
+        report.mode_queries = fold::mode_queries(&module, &graph, &facts);
+        if optimizes {
+            report.returned_to_stack = escape::return_locals_to_stack(&module)?;
+            fold::mark_for_inlining(&module, &graph);
+        }
+        // The second run takes the regions, whose calls the first one has made direct.
+        target.run_passes(&module, "always-inline,always-inline,globaldce")?;
+        fold::launch_facts(&module, &exports, &library, &facts)?;
+    }
+    if device.kind == DeviceKind::Vgpu {
+        if optimizes && !options.unchecked {
+            // A check remembers its range for one call of a function, so small ones must be gone.
+            target.run_passes(&module, "cgscc(inline),function(sroa)")?;
+        }
+        instrument::for_vgpu(&module, &Graph::new(&module, &exports, &library), options)?;
+    }
+    target.run_passes(&module, "globaldce")?;
+    Ok(Program { module, report })
+}
+
+fn join<'ctx>(context: &'ctx Context, target: &Target, inputs: &[Input<'_>]) -> Result<Module<'ctx>> {
+    let mut owners = exports::KernelOwners::default();
+    let mut read = |input| -> Result<_> {
+        let Input { name, bitcode } = input;
+        let module = backend::read_bitcode(context, name, bitcode)?;
+        owners.add(&module, input)?;
+        Ok(module)
+    };
+    let Some((&first, rest)) = inputs.split_first() else {
+        let empty = context.create_module("device");
+        target.adopt(&empty);
+        return Ok(empty);
+    };
+    // Every link walks the whole of its destination, so files are joined in pairs of like size.
+    let mut joined = vec![(read(first)?, 1)];
+    for (index, &input) in rest.iter().enumerate() {
+        let (mut module, mut files) = (read(input)?, 1);
+        let is_last = index + 1 == rest.len();
+        while let Some((earlier, count)) = joined.pop_if(|(_, count)| is_last || *count <= files) {
+            earlier.link_in_module(module).map_err(|problem| {
+                Error::message(format!("in the device code: {}", problem.to_string_lossy()))
+            })?;
+            (module, files) = (earlier, files + count);
+        }
+        joined.push((module, files));
+    }
+    Ok(joined.swap_remove(0).0)
 }

@@ -1,0 +1,50 @@
+// The thin layer under the GPU runtime. Each device's machine.h defines all of this.
+#ifndef OMPCC_HARDWARE_H
+#define OMPCC_HARDWARE_H
+
+#include <stddef.h>
+
+#include "atomics.h"
+#include "interface.h"
+
+enum { MAX_BLOCK_SIZE = 1024, MAX_WARPS = 32 };
+
+static inline uint32_t thread_in_block(void);
+static inline uint32_t block_size(void);
+static inline uint32_t block_number(void);
+static inline uint32_t block_count(void);
+static inline uint32_t warp_size(void);
+
+// Every thread of the block, at the same call.
+static inline void block_barrier(const Location *);
+// Every thread of the block that has not ended, at any call of it.
+static inline void worker_barrier(void);
+// Says that `count` threads are about to meet in software, for a machine that can check it.
+static inline void announce_barrier(const Location *, uint32_t count);
+
+// The warp's first `lanes` lanes call it together. Each gets the low `size` bytes of `value` from the lane
+// `distance` above it, or anything if there is none.
+static inline uint64_t shuffle_down(uint64_t value, uint32_t size, uint32_t distance, uint32_t lanes);
+
+// Where LANES_RUN_IN_LOCKSTEP, the lanes that are running together with the caller; otherwise 1.
+static inline uint64_t lockstep_lanes(void);
+// Brings those lanes together again.
+static inline void reconverge(void);
+
+// One step of a wait for another thread.
+static inline void relax(uint32_t attempt);
+
+static inline uint64_t clock_ticks(void);
+static inline uint64_t clock_frequency(void);
+
+enum Stream { STANDARD_OUTPUT = 1, STANDARD_ERROR = 2 };
+// `arguments` holds the values in order, each naturally aligned.
+static inline int print(enum Stream, const char *format, const void *arguments);
+
+// It also defines LANES_RUN_IN_LOCKSTEP and BLOCK_SHARED, the storage class of a variable that each block has
+// one uninitialised copy of. The functions of report.h are beside it.
+#include "machine.h"
+
+static inline uint32_t lane_in_warp(void) { return thread_in_block() % warp_size(); }
+
+#endif

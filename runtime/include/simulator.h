@@ -1,0 +1,39 @@
+// What vgpu's simulator, which is native code, does for the GPU runtime and for instrumented code.
+#ifndef OMPCC_SIMULATOR_H
+#define OMPCC_SIMULATOR_H
+
+#include "interface.h"
+
+// A function never moves from one lane to another, so to it these are constants.
+__attribute__((const)) uint32_t __ompcc_vgpu_thread(void), __ompcc_vgpu_block_size(void), __ompcc_vgpu_block(void),
+    __ompcc_vgpu_block_count(void), __ompcc_vgpu_warp_size(void);
+
+void __ompcc_vgpu_block_barrier(const Location *);
+void __ompcc_vgpu_worker_barrier(void);
+void __ompcc_vgpu_team_barrier(const Location *, uint32_t count);
+uint64_t __ompcc_vgpu_shuffle_down(uint64_t value, uint32_t distance, uint32_t lanes);
+
+// Lets another lane run: at once, or now and then.
+void __ompcc_vgpu_yield(uint32_t attempt);
+void __ompcc_vgpu_maybe_yield(void);
+
+uint64_t __ompcc_vgpu_nanoseconds(void);
+int __ompcc_vgpu_print(int descriptor, const char *format, const void *arguments);
+
+// A load or a store in the source. src/program/instrument.rs lays these out.
+typedef struct {
+  const char *file, *expression;
+  uint32_t line, column, is_write;
+} Site;
+
+typedef struct {
+  uintptr_t begin, size;
+} Range;
+
+// The whole range of memory that the lane may use around an access. If there is none, it stops the program.
+Range __ompcc_vgpu_find_range(uintptr_t address, uint64_t size, const Site *);
+
+// Stops the program if the calling function has overflowed the lane's stack.
+void __ompcc_vgpu_check_stack(const char *function);
+
+#endif

@@ -1,0 +1,36 @@
+// NVIDIA GPUs from sm_70 on, where every lane makes progress by itself.
+#include "rpc.h"
+
+#define LANES_RUN_IN_LOCKSTEP false
+#define BLOCK_SHARED [[clang::loader_uninitialized]] static __attribute__((address_space(3)))
+
+static inline uint32_t thread_in_block(void) { return __nvvm_read_ptx_sreg_tid_x(); }
+static inline uint32_t block_size(void) { return __nvvm_read_ptx_sreg_ntid_x(); }
+static inline uint32_t block_number(void) { return __nvvm_read_ptx_sreg_ctaid_x(); }
+static inline uint32_t block_count(void) { return __nvvm_read_ptx_sreg_nctaid_x(); }
+static inline uint32_t warp_size(void) { return 32; }
+
+// barrier.sync, since bar.sync also needs the lanes of each warp to have come together.
+static inline void block_barrier(const Location *) { __nvvm_barrier_sync(0); }
+static inline void worker_barrier(void) { __nvvm_barrier_sync(0); }
+static inline void announce_barrier(const Location *, uint32_t) {}
+
+static inline uint64_t shuffle_down(uint64_t value, uint32_t size, uint32_t distance, uint32_t lanes) {
+  uint32_t mask = UINT32_MAX >> (32 - lanes);
+  uint64_t low = (uint32_t)__nvvm_shfl_sync_down_i32(mask, value, distance, 31);
+  return size > 4 ? low | (uint64_t)__nvvm_shfl_sync_down_i32(mask, value >> 32, distance, 31) << 32 : low;
+}
+
+static inline uint64_t lockstep_lanes(void) { return 1; }
+static inline void reconverge(void) {}
+static inline void relax(uint32_t) { __asm__ volatile("nanosleep.u32 32;" ::: "memory"); }
+
+static inline uint64_t clock_ticks(void) { return __nvvm_read_ptx_sreg_globaltimer(); }
+static inline uint64_t clock_frequency(void) { return 1000000000; }
+
+// The driver's, which knows only standard output.
+int vprintf(const char *format, const void *arguments);
+
+static inline int print(enum Stream stream, const char *format, const void *arguments) {
+  return stream == STANDARD_OUTPUT ? vprintf(format, arguments) : __ompcc_print_on_host(stream, format, arguments);
+}

@@ -1,0 +1,80 @@
+// A block of lanes, as it runs on one of the host's threads.
+#ifndef OMPCC_BLOCK_H
+#define OMPCC_BLOCK_H
+
+#include <stddef.h>
+
+#include "simulator.h"
+
+enum {
+  MAX_LANES = 1024,
+  // What NVIDIA allows a thread.
+  STACK_SIZE = 512 << 10,
+  // Room below for the host's C library, and an odd part that spreads the stacks over the cache.
+  STACK_STRIDE = STACK_SIZE + (128 << 10) + 4096 + 448,
+  KNOWN_RANGES = 16,
+};
+
+typedef struct {
+  const Location *location;
+  void (*lane)(void *args);
+  void *args;
+  uint64_t args_size;
+  uint32_t blocks, threads, warp_size, seed;
+  uint64_t blocks_taken;
+} Kernel;
+
+typedef struct Lane {
+  void *saved_stack_pointer;
+  char *stack_top;  // Null before it starts and after it ends.
+  struct Lane *next_waiting;
+  const Location *waits_at;
+  uint64_t shuffled;
+} Lane;
+
+// The lanes that wait at one barrier, oldest first.
+typedef struct {
+  Lane *first, *last;
+  uint32_t count;
+} Meeting;
+
+typedef struct Block {
+  const Kernel *kernel;
+  uint32_t number, live_lanes;
+  Lane *current;
+  uint64_t random;
+  void *host_stack_pointer;
+
+  uint32_t ready_begin, ready_end;
+  uint16_t ready[MAX_LANES];
+  Meeting block_barrier, worker_barrier, team_barrier, shuffles[MAX_LANES / 32];
+
+  // A lane that ends without ever waiting hands its stack to the next, so most kernels only touch one.
+  char *stacks;
+  uint32_t stack_count, stacks_used, spare_stack_count;
+  char *spare_stacks[MAX_LANES];
+
+  uint32_t known_range_count;
+  Range known_ranges[KNOWN_RANGES];
+
+  struct Block *next_idle;
+  Lane lanes[MAX_LANES];
+} Block;
+
+extern thread_local Block *__ompcc_running_block;
+
+static inline uint32_t lane_number(const Block *block, const Lane *lane) { return lane - block->lanes; }
+
+// Runs every lane to its end.
+void __ompcc_run_block(Block *, uint32_t number);
+
+// Must be called before a lane runs, on the launching thread.
+void __ompcc_prepare_checks(void);
+
+// A report is an error, any notes, and the end of the program. Only the first thread to begin one goes on.
+#define PRINTF_LIKE __attribute__((format(printf, 2, 3)))
+PRINTF_LIKE void __ompcc_report_error(const Location *, const char *format, ...);
+PRINTF_LIKE void __ompcc_report_note(const Location *, const char *format, ...);
+[[noreturn]] void __ompcc_end_report(void);
+
+#endif
