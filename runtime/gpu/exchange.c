@@ -53,19 +53,18 @@ INLINE bool reduce(const Location *location, void *value, void *other, uint64_t 
   return thread == 0;
 }
 
-// As large as the alignment of any vector that a value may hold, in bits.
-#define ALLOCATE_VALUE(size) __builtin_alloca_with_align(size, 512)
+// src/program makes each call a local of the function that it ends up in. An alloca here would leave the
+// kernel saving and restoring its stack pointer.
+void *__ompcc_temporary(uint64_t size);
 
 __attribute__((always_inline)) int32_t __ompcc_block_reduce(const Location *location, void *value, uint64_t size,
                                                             Combine *combine) {
-  return reduce(location, value, ALLOCATE_VALUE(size), size, combine, block_size(), AMONG_BLOCK);
+  return reduce(location, value, __ompcc_temporary(size), size, combine, block_size(), AMONG_BLOCK);
 }
 
 __attribute__((always_inline)) int32_t __ompcc_team_reduce(const Location *location, void *value, uint64_t size,
                                                            Combine *combine) {
-  // Before any branch, where inlining makes it a plain local.
-  void *other = ALLOCATE_VALUE(size);
-  return !is_in_team() || reduce(location, value, other, size, combine, team_size(), AMONG_TEAM);
+  return !is_in_team() || reduce(location, value, __ompcc_temporary(size), size, combine, team_size(), AMONG_TEAM);
 }
 
 void __ompcc_broadcast(const Location *location, void *data, uint64_t size, int32_t is_source) {

@@ -9,10 +9,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::exports::Exports;
 use super::graph::Graph;
 use super::ir::{self, Edit};
-use super::library::Library;
 use super::report::ModeQuery;
 use super::state_machine;
+use crate::backend::Target;
 use crate::device::KernelMode;
+use crate::diagnostics::{Error, Result};
 use crate::llvm::value::Value;
 
 const IS_SPMD: &str = "__kmpc_is_spmd_exec_mode";
@@ -122,21 +123,37 @@ pub(super) fn mark_for_inlining<'ctx>(module: &Module<'ctx>, graph: &Graph<'ctx>
     }
 }
 
+/// Follows the inlining.
 pub(super) fn launch_facts<'ctx>(
     module: &Module<'ctx>,
+    target: &Target,
+    graph: impl Fn() -> Graph<'ctx>,
     exports: &Exports<'ctx>,
-    library: &Library,
     facts: &[Facts],
-) -> Edit {
+) -> Result<()> {
     if STATE.iter().all(|name| module.get_function(name).is_none()) {
         return Ok(());
     }
-    let graph = Graph::new(module, exports, library);
+    let before = graph();
     for (name, answer) in QUESTIONS {
-        ir::calls_to(module, name).into_iter().for_each(|call| _ = fold(call, &graph, facts, answer));
+        ir::calls_to(module, name).into_iter().for_each(|call| _ = fold(call, &before, facts, answer));
     }
-    let graph = Graph::new(module, exports, library);
-    STATE.into_iter().try_for_each(|name| keep_in_registers(module, exports, &graph, name))
+    // Code that is now dead must not count as a use of the state.
+    target.run_passes(module, "function(instsimplify,simplifycfg)")?;
+    let after = graph();
+    Ok(STATE.into_iter().try_for_each(|name| keep_in_registers(module, exports, &after, name))?)
+}
+
+/// Gives the reductions, once inlined, the locals that they ask for.
+pub(super) fn temporaries(module: &Module<'_>) -> Result<()> {
+    for call in ir::calls_to(module, "__ompcc_temporary") {
+        let size = call.operand(0).and_then(|size| u32::try_from(size.as_integer()?).ok());
+        let (Some(function), Some(size)) = (call.function(), size) else {
+            return Err(Error::message("internal error: the size of a reduction is not a constant"));
+        };
+        ir::replace(call, Value::of(ir::new_local(module, function, size)?));
+    }
+    Ok(())
 }
 
 /// Makes a piece of state a local of each kernel that uses it nowhere but in its own function.

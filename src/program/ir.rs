@@ -61,7 +61,7 @@ pub(super) fn builder_at_entry<'ctx>(module: &Module<'ctx>, function: Value<'ctx
     builder_before(module, function.instructions().next().expect("a body"))
 }
 
-/// A generic pointer to a new local of `function`, aligned to 16.
+/// A generic pointer to a new local of `function`, aligned for any type of that size.
 pub(super) fn new_local<'ctx>(
     module: &Module<'ctx>,
     function: Value<'ctx>,
@@ -70,7 +70,7 @@ pub(super) fn new_local<'ctx>(
     let (context, builder) = (module.get_context(), builder_at_entry(module, function));
     let local = builder.build_alloca(context.i8_type().array_type(size).as_basic_type_enum(), "")?;
     let alloca = Value::of(local).as_instruction().expect("an instruction");
-    alloca.set_alignment(16).expect("a power of two");
+    alloca.set_alignment(1 << size.trailing_zeros().clamp(4, 6)).expect("a power of two");
     Ok(builder.build_pointer_cast(local, context.ptr_type(Default::default()), "")?)
 }
 

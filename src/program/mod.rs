@@ -79,7 +79,8 @@ pub fn link<'ctx>(
     state_machine::declare(&module);
     let library = library::join(&module, device.kind)?;
     library::define_heap(&module, options.heap_size)?;
-    let graph = Graph::new(&module, &exports, &library);
+    let current_graph = || Graph::new(&module, &exports, &library);
+    let graph = current_graph();
     state_machine::specialize(&module, &graph)?;
     undefined::check(&module, device, &graph, &library)?;
 
@@ -93,14 +94,15 @@ pub fn link<'ctx>(
         }
         // The second run takes the regions, whose calls the first one has made direct.
         target.run_passes(&module, "always-inline,always-inline,globaldce")?;
-        fold::launch_facts(&module, &exports, &library, &facts)?;
+        fold::temporaries(&module)?;
+        fold::launch_facts(&module, &target, current_graph, &exports, &facts)?;
     }
     if device.kind == DeviceKind::Vgpu {
         if optimizes && !options.unchecked {
             // A check remembers its range for one call of a function, so small ones must be gone.
             target.run_passes(&module, "cgscc(inline),function(sroa)")?;
         }
-        instrument::for_vgpu(&module, &Graph::new(&module, &exports, &library), options)?;
+        instrument::for_vgpu(&module, &current_graph(), options)?;
     }
     target.run_passes(&module, "globaldce")?;
     Ok(Program { module, report })
