@@ -2,6 +2,14 @@
 
 #![allow(unsafe_code)]
 
+mod builder;
+mod debug;
+mod values;
+
+pub use builder::{Bounds, Instructions};
+pub use debug::{DebugBuilder, DebugNode, Declared};
+pub use values::*;
+
 // ---- The back end ----
 
 /// What LLVM said while it worked, as (is an error, text).

@@ -67,6 +67,8 @@ pub struct Unit {
     pub requirements: Requirements,
     /// File-scope assembly.
     pub assembly: Vec<String>,
+    /// The bytes in the widest vector register that the host passes arguments in.
+    pub widest_vector: u64,
 }
 
 macro_rules! index_unit {

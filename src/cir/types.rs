@@ -42,6 +42,25 @@ pub struct IntType {
     pub signed: bool,
 }
 
+impl std::fmt::Display for IntType {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if !self.signed && self.kind != IntKind::Bool {
+            out.write_str("unsigned ")?;
+        }
+        out.write_str(match self.kind {
+            IntKind::Bool => "_Bool",
+            IntKind::Char => "char",
+            IntKind::Short => "short",
+            IntKind::Int => "int",
+            IntKind::Long => "long",
+            IntKind::LongLong => "long long",
+            IntKind::Int128 => "__int128",
+            IntKind::BitInt => return write!(out, "_BitInt({})", self.bits),
+            IntKind::Enum(_) => "enum",
+        })
+    }
+}
+
 /// The integer types that C tells apart, sign aside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IntKind {
@@ -80,6 +99,20 @@ pub enum FloatKind {
     X87,
     /// `__float128`.
     Quad,
+}
+
+impl FloatKind {
+    /// The type's name in C.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BFloat => "__bf16",
+            Self::Half => "_Float16",
+            Self::Single => "float",
+            Self::Double => "double",
+            Self::X87 => "long double",
+            Self::Quad => "__float128",
+        }
+    }
 }
 
 /// How many elements an array has.

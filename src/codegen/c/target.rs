@@ -1,0 +1,105 @@
+//! What a side means for a module: its layout, its flags and its address spaces.
+
+use std::sync::Once;
+
+use inkwell::context::Context;
+use inkwell::module::Module;
+use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetTriple};
+use inkwell::{AddressSpace, OptimizationLevel};
+
+use crate::cir::{AtomicScope, Storage, Unit};
+use crate::codegen::{DebugInfo, Options};
+use crate::device::{DeviceKind, Side};
+use crate::diagnostics::{Error, Result};
+
+/// How the linker merges a module flag.
+#[derive(Clone, Copy)]
+enum Merge {
+    MustAgree = 1,
+    ShouldAgree = 2,
+    Greatest = 7,
+    Least = 8,
+}
+
+/// An empty module for the side.
+pub fn new_module<'c>(
+    context: &'c Context,
+    unit: &Unit,
+    side: &Side,
+    options: &Options,
+) -> Result<Module<'c>> {
+    static REGISTER: Once = Once::new();
+    REGISTER.call_once(|| Target::initialize_all(&InitializationConfig::default()));
+    let triple = TargetTriple::create(side.triple());
+    let target = Target::from_triple(&triple).map_err(|problem| Error::message(problem.to_string()))?;
+    let machine = target
+        .create_target_machine(&triple, "", "", OptimizationLevel::None, RelocMode::PIC, CodeModel::Default)
+        .ok_or_else(|| Error::message(format!("LLVM cannot generate code for {side}")))?;
+
+    let module = context.create_module(&unit.name);
+    module.set_triple(&triple);
+    module.set_data_layout(&machine.get_target_data().get_data_layout());
+    if !unit.assembly.is_empty() {
+        module.set_inline_assembly(&unit.assembly.join("\n"));
+    }
+    let flag = |merge: Merge, name: &str, value: u64| {
+        let int = |value| context.i32_type().const_int(value, false).into();
+        let node =
+            context.metadata_node(&[int(merge as u64), context.metadata_string(name).into(), int(value)]);
+        module.add_global_metadata("llvm.module.flags", &node).expect("a node");
+    };
+    flag(Merge::MustAgree, "wchar_size", 4);
+    flag(Merge::Least, "PIC Level", 2);
+    if is_executable(side, options) {
+        flag(Merge::Greatest, "PIE Level", 2);
+    }
+    if side.device_kind() == Some(DeviceKind::Amdgcn) {
+        flag(Merge::MustAgree, "amdhsa_code_object_version", 500);
+    }
+    if options.debug_info != DebugInfo::None {
+        flag(
+            Merge::Greatest,
+            "Dwarf Version",
+            if side.device_kind() == Some(DeviceKind::Nvptx) { 2 } else { 5 },
+        );
+        flag(Merge::ShouldAgree, "Debug Info Version", 3);
+    }
+    Ok(module)
+}
+
+/// Whether the code goes into an executable, whose definitions nothing can preempt.
+pub fn is_executable(side: &Side, options: &Options) -> bool {
+    *side == Side::Host && !options.shared
+}
+
+/// Where a global lives.
+pub fn address_space(side: &Side, storage: Storage) -> AddressSpace {
+    match storage {
+        _ if side.runs_on_host_cores() => AddressSpace::default(),
+        Storage::Team => 3.into(),
+        Storage::Static | Storage::Thread => 1.into(),
+    }
+}
+
+/// LLVM's name for the threads that an operation is atomic among.
+pub fn sync_scope(side: &Side, scope: AtomicScope) -> &'static str {
+    match (scope, side.device_kind()) {
+        (AtomicScope::Thread, _) => "singlethread",
+        (AtomicScope::Device, Some(DeviceKind::Amdgcn)) => "agent",
+        (AtomicScope::Device, Some(DeviceKind::Nvptx)) => "device",
+        _ => "",
+    }
+}
+
+/// The PTX version that a processor needs.
+pub fn ptx_feature(arch: &str) -> &'static str {
+    let number: String = arch.chars().filter(char::is_ascii_digit).collect();
+    match number.parse().unwrap_or(0) {
+        88 | 110 => "+ptx90",
+        103 | 121 => "+ptx88",
+        100.. if arch.ends_with('f') => "+ptx88",
+        100.. => "+ptx87",
+        90 if arch.ends_with('a') => "+ptx80",
+        _ => "+ptx78",
+    }
+}
