@@ -7,8 +7,10 @@ mod build;
 mod decl;
 mod expr;
 mod openmp;
+mod print;
 mod stmt;
 mod types;
+mod verify;
 mod walk;
 
 pub use arena::*;
@@ -18,6 +20,7 @@ pub use expr::*;
 pub use openmp::*;
 pub use stmt::*;
 pub use types::*;
+pub use verify::verify;
 pub use walk::{Node, Rewriter};
 
 use crate::diagnostics::{Diagnostic, Error, Location};
