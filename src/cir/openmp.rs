@@ -192,6 +192,8 @@ pub struct CanonicalLoop {
     pub descending: bool,
     /// Whether the limit itself is visited.
     pub inclusive: bool,
+    /// Whether the test is `!=`, so that the variable may wrap round on its way.
+    pub until_equal: bool,
 }
 
 /// A clause, with one item of its list.

@@ -247,8 +247,8 @@ impl<'a> Job<'a> {
         let alone = self.options.sides == Sides::DevicesOnly;
         let is_needed = |host: &&HostFacts| alone || host.has_device_code || offload::has_device_code(&unit);
         let Some(host) = self.host.wait().as_ref().filter(is_needed) else { return Ok(part) };
-        let plan = self.plan(&mut unit, side, host.hash)?;
-        offload::check_agreement(&host.plan, &plan)?;
+        let mut plan = self.plan(&mut unit, side, host.hash)?;
+        offload::agree(&host.plan, &mut plan)?;
         let bytes = match self.product {
             Product::Nothing => return Ok(part),
             Product::Cir => print_cir(&unit),

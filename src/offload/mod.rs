@@ -1,7 +1,35 @@
 //! Every OpenMP decision that one file can settle, with its reason.
+//!
+//! [`plan`] rewrites each directive as simple constructs whose clauses say everything, each implied one with
+//! the rule behind it, and records the target regions and what is on the device.
 
-use crate::cir::{StmtKind, Unit};
-use crate::device::Side;
+mod accumulate;
+mod agreement;
+mod deferred;
+pub(crate) mod effects;
+mod emission;
+pub(crate) mod escape;
+pub(crate) mod loops;
+pub(crate) mod mapping;
+pub(crate) mod mode;
+mod normalize;
+mod region;
+pub(crate) mod sharing;
+mod split;
+mod transform;
+pub(crate) mod variables;
+
+use indexmap::IndexMap;
+
+pub use agreement::agree;
+pub use emission::{Export, ExportKind, Reason};
+pub use escape::Escape;
+pub use mode::{Cores, Execution, Obstacle};
+pub use region::{Capture, Passing, Region};
+pub use variables::Variable;
+
+use crate::cir::{DeviceType, FunctionId, Leaf, StmtKind, Symbol, Unit};
+use crate::device::{Device, Side};
 use crate::diagnostics::{Diagnostic, Result};
 
 /// What the decisions depend on, besides the source.
@@ -10,7 +38,7 @@ pub struct Options {
     /// The hash of the host's parse, which goes into the names of kernels on every side.
     pub file_hash: u64,
     /// The devices that the program offloads to. With none, target regions run on the host.
-    pub devices: Vec<crate::device::Device>,
+    pub devices: Vec<Device>,
     /// `-fopenmp-offload-mandatory`: target regions have no host version.
     pub mandatory: bool,
 }
@@ -19,25 +47,66 @@ pub struct Options {
 pub struct Plan {
     /// The side that they are for.
     pub side: Side,
+    /// What they were made with.
+    pub options: Options,
+    /// The target regions, in the order of their lines.
+    pub regions: Vec<Region>,
+    /// The functions and variables that device code has or uses, and why. Literals are among them.
+    pub on_device: IndexMap<Symbol, Reason>,
+    /// The symbols that the runtime pairs between the host and a device.
+    pub exports: Vec<Export>,
     /// Warnings about the file, each with a name. Only the host's plan has any.
     pub warnings: Vec<Diagnostic>,
+    /// The functions that have directives.
+    pub(crate) with_directives: Vec<FunctionId>,
+    pub(crate) calls: effects::CallGraph,
+    interface: agreement::Interface,
+}
+
+impl Plan {
+    /// Whether the host has the symbol.
+    pub fn is_on_host(&self, unit: &Unit, symbol: Symbol) -> bool {
+        unit.symbol(symbol).declare_target.is_none_or(|declared| declared.device_type != DeviceType::NoHost)
+    }
 }
 
 /// Whether the devices have anything to compile in a file that the host has parsed.
 pub fn has_device_code(unit: &Unit) -> bool {
-    unit.symbols().any(|symbol| unit.symbol(symbol).declare_target.is_some())
-        || unit
-            .stmts
-            .iter()
-            .any(|(_, stmt)| matches!(&stmt.kind, StmtKind::Omp(omp) if omp.is(crate::cir::Leaf::Target)))
+    unit.symbols()
+        .any(|symbol| unit.symbol(symbol).declare_target.is_some() && unit.definition(symbol).is_some())
+        || unit.stmts.iter().any(|(_, stmt)| matches!(&stmt.kind, StmtKind::Omp(omp) if omp.is(Leaf::Target)))
 }
 
 /// Splits combined directives, makes implicit clauses explicit, and decides what `side` emits.
-pub fn plan(_unit: &mut Unit, side: &Side, _options: &Options) -> Result<Plan> {
-    Ok(Plan { side: side.clone(), warnings: Vec::new() })
-}
-
-/// Checks that a device has the host's regions, captures and entries.
-pub fn check_agreement(_host: &Plan, _device: &Plan) -> Result<()> {
-    Ok(())
+pub fn plan(unit: &mut Unit, side: &Side, options: &Options) -> Result<Plan> {
+    let is_directive = |kind: &StmtKind| matches!(kind, StmtKind::Omp(_));
+    let (mut with_directives, mut calls) = (Vec::new(), effects::CallGraph::default());
+    if *side != Side::Host || unit.stmts.iter().any(|(_, stmt)| is_directive(&stmt.kind)) {
+        calls = effects::CallGraph::new(unit);
+        for function in unit.functions.ids() {
+            let Some(block) = unit[function].body.as_ref().map(|body| body.block) else { continue };
+            if unit.any_stmt(block, is_directive) {
+                let block = normalize::normalize(unit, &calls, block)?;
+                unit.functions[function].body.iter_mut().for_each(|body| body.block = block);
+                with_directives.push(function);
+            }
+        }
+    }
+    let regions = region::regions(unit, &calls, &with_directives, options.file_hash);
+    let on_device = emission::device_symbols(unit, &regions);
+    if *side != Side::Host {
+        emission::check(unit, &on_device)?;
+    }
+    let exports = emission::exports(unit, options.file_hash);
+    Ok(Plan {
+        side: side.clone(),
+        options: options.clone(),
+        interface: agreement::Interface::new(unit, &regions, &exports),
+        regions,
+        on_device,
+        exports,
+        warnings: Vec::new(),
+        with_directives,
+        calls,
+    })
 }

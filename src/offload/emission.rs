@@ -1,0 +1,202 @@
+//! Which functions and variables exist on the host and on a device, and why.
+
+use std::collections::VecDeque;
+
+use indexmap::IndexMap;
+
+use super::region::Region;
+use super::variables::{Variable, root_of};
+use crate::cir::{
+    CaptureClause, ClauseKind, Combiner, DeclareTarget, DeviceType, ExprKind, Leaf, Linkage, Node, Span,
+    StmtKind, Symbol, Unit,
+};
+use crate::diagnostics::{Diagnostic, Result};
+
+/// Why a function or variable is on the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// A `declare target` directive names it.
+    Declared(DeclareTarget),
+    /// The target region of this index in the plan uses it, at this span.
+    UsedByRegion(usize, Span),
+    /// This device function or variable uses it, at this span.
+    UsedBy(Symbol, Span),
+}
+
+/// A symbol that libomptarget pairs with its copy on the device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Export {
+    /// The function or variable.
+    pub symbol: Symbol,
+    /// What the device has under the name.
+    pub kind: ExportKind,
+    /// The name in the device's image.
+    pub name: String,
+    /// Whether this file defines it, and so has its entry.
+    pub is_defined: bool,
+}
+
+/// What a device exports for a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExportKind {
+    /// The variable itself.
+    Variable,
+    /// A pointer through which every access to the variable goes.
+    Reference,
+    /// A global that holds the function's address.
+    Indirect,
+}
+
+/// The symbols that device code has or uses, in the order in which they are reached.
+pub fn device_symbols(unit: &Unit, regions: &[Region]) -> IndexMap<Symbol, Reason> {
+    let mut reached = IndexMap::new();
+    let declared = unit.symbols().filter_map(|symbol| Some((symbol, unit.symbol(symbol).declare_target?)));
+    let mut pending: VecDeque<_> = declared
+        .filter(|(_, declared)| declared.device_type != DeviceType::Host)
+        .map(|(symbol, declared)| (symbol, Reason::Declared(declared)))
+        .collect();
+    for (index, region) in regions.iter().enumerate() {
+        let target = region.directive(unit);
+        let has_own_copy = |symbol| {
+            let is_it = |variable| matches!((variable, symbol), (Variable::Global(global), Symbol::Global(used)) if global == used);
+            region.captures.iter().any(|capture| is_it(capture.variable))
+                || target
+                    .items(crate::cir::Sharing::Private)
+                    .filter_map(|item| root_of(unit, item))
+                    .any(is_it)
+        };
+        let used = super::variables::free_variables(unit, target.body.expect("a region has a body"));
+        each_use(unit, target.body.expect("a region has a body").into(), &mut |symbol, span| {
+            let is_only_private = matches!(symbol, Symbol::Global(global) if unit[global].symbol.linkage != Linkage::Private && !used.contains_key(&Variable::Global(global)));
+            if !has_own_copy(symbol) && !is_only_private {
+                pending.push_back((symbol, Reason::UsedByRegion(index, span)));
+            }
+        });
+    }
+    while let Some((symbol, reason)) = pending.pop_front() {
+        if reached.contains_key(&symbol) {
+            continue;
+        }
+        reached.insert(symbol, reason);
+        if let Some(definition) = unit.definition(symbol).filter(|_| !is_by_reference(unit, symbol)) {
+            each_use(unit, definition, &mut |used, span| {
+                pending.push_back((used, Reason::UsedBy(symbol, span)))
+            });
+        }
+        if let Some(aliasee) = &unit.symbol(symbol).alias_of {
+            let target = unit.symbols().find(|&other| unit.symbol(other).name == *aliasee);
+            pending.extend(target.map(|target| (target, Reason::UsedBy(symbol, unit.symbol(symbol).span))));
+        }
+    }
+    reached
+}
+
+fn each_use(unit: &Unit, root: Node, visit: &mut dyn FnMut(Symbol, Span)) {
+    unit.walk(root, |node| {
+        match node {
+            Node::Expr(expr) => match unit[expr].kind {
+                ExprKind::Global(global) => visit(Symbol::Global(global), unit[expr].span),
+                ExprKind::Address(symbol, _) => visit(symbol, unit[expr].span),
+                _ => {}
+            },
+            Node::Stmt(stmt) => {
+                let StmtKind::Omp(directive) = &unit[stmt].kind else { return true };
+                for clause in &directive.clauses {
+                    if let ClauseKind::Reduction(_, Combiner::Declared(declared), _) = clause.kind {
+                        let functions =
+                            std::iter::once(unit[declared].combiner).chain(unit[declared].initializer);
+                        functions.for_each(|function| visit(Symbol::Function(function), clause.span));
+                    }
+                }
+                // On a device these do nothing.
+                return !matches!(
+                    directive.leaf(),
+                    Leaf::TargetUpdate | Leaf::TargetEnterData | Leaf::TargetExitData
+                );
+            }
+        }
+        true
+    });
+}
+
+/// Whether the device has only a pointer to the variable.
+fn is_by_reference(unit: &Unit, symbol: Symbol) -> bool {
+    matches!(symbol, Symbol::Global(_))
+        && unit.symbol(symbol).declare_target.is_some_and(|declared| {
+            let is_shared =
+                unit.requirements.unified_shared_memory && declared.device_type == DeviceType::Any;
+            declared.clause == CaptureClause::Link || is_shared && !is_own_static(unit, symbol)
+        })
+}
+
+/// Whether it is a static local of a device function, of which each side has its own.
+fn is_own_static(unit: &Unit, symbol: Symbol) -> bool {
+    matches!(symbol, Symbol::Global(global) if unit[global].parent.is_some_and(|parent| unit[parent].symbol.declare_target.is_some()))
+}
+
+/// Checks that device code uses nothing that only the host has.
+pub fn check(unit: &Unit, on_device: &IndexMap<Symbol, Reason>) -> Result<()> {
+    for (&symbol, &reason) in on_device {
+        let info = unit.symbol(symbol);
+        let (Reason::UsedByRegion(_, span) | Reason::UsedBy(_, span)) = reason else { continue };
+        let name = &info.name;
+        let (message, fix) = match symbol {
+            _ if info.declare_target.is_some() => (
+                format!("'{name}' is declared for the host only, but device code uses it"),
+                "remove its 'device_type(host)' clause".into(),
+            ),
+            Symbol::Global(global)
+                if unit[global].init.is_some()
+                    && !unit[global].constant
+                    && unit[global].parent.is_none()
+                    && !name.starts_with('.') =>
+            {
+                (
+                    format!("device code uses the global variable '{name}', which is not on the device"),
+                    format!(
+                        "add '#pragma omp declare target({name})' after its declaration, or pass it as an argument"
+                    ),
+                )
+            }
+            _ => continue,
+        };
+        return Err(Diagnostic::error(unit.locate(span), message)
+            .with_note(unit.locate(info.span), fix)
+            .into());
+    }
+    Ok(())
+}
+
+/// The symbols that this file has entries for, and those of other files that it reaches by reference.
+pub fn exports(unit: &Unit, file_hash: u64) -> Vec<Export> {
+    let mut exports: Vec<_> = unit
+        .symbols()
+        .filter_map(|symbol| {
+            let info = unit.symbol(symbol);
+            let declared = info.declare_target.filter(|declared| declared.device_type == DeviceType::Any)?;
+            let is_defined = unit.definition(symbol).is_some() && info.linkage != Linkage::InlineOnly;
+            let mut name = match symbol {
+                _ if info.linkage != Linkage::Internal => info.name.clone(),
+                Symbol::Global(global) if unit[global].parent.is_some() => {
+                    format!("{}_l{}_{file_hash:016x}", info.name.replace('.', "_"), info.span.line)
+                }
+                _ => format!("{}_{file_hash:016x}", info.name),
+            };
+            let kind = match symbol {
+                Symbol::Global(_) if is_by_reference(unit, symbol) => {
+                    name += "_decl_tgt_ref_ptr";
+                    ExportKind::Reference
+                }
+                Symbol::Global(_) if is_defined && !is_own_static(unit, symbol) => ExportKind::Variable,
+                Symbol::Function(_) if is_defined && declared.indirect => {
+                    name = format!("__omp_offloading_indirect_{name}");
+                    ExportKind::Indirect
+                }
+                _ => return None,
+            };
+            Some(Export { symbol, kind, name, is_defined })
+        })
+        .collect();
+    exports.sort_by(|left, right| left.name.cmp(&right.name));
+    exports
+}

@@ -1,0 +1,238 @@
+//! The maps that a target construct implies (OpenMP 5.2, 5.8.1), and written ones in their simplest form.
+
+use super::sharing::category_of;
+use super::variables::{Base, Variable, root_of, variables_in_body};
+use crate::cir::{
+    Builder, CaptureClause, Category, Clause, ClauseKind, DefaultMapping, Directive, ExprId, Item, Leaf,
+    Length, Map, MapType, Range, ReductionRole, Section, Sharing, Span, Storage, Type, TypeId, Unit,
+};
+use crate::diagnostics::Result;
+
+pub fn complete(build: Builder, directive: &mut Directive) -> Result<()> {
+    let (unit, is_update) = (build.unit, directive.is(Leaf::TargetUpdate));
+    for clause in std::mem::take(&mut directive.clauses) {
+        match clause.kind {
+            ClauseKind::Map(map) => {
+                let simple = contiguous_maps(unit.at(clause.span), map, is_update).into_iter();
+                directive.clauses.extend(simple.map(|map| Clause { kind: ClauseKind::Map(map), ..clause }));
+            }
+            _ => directive.clauses.push(clause),
+        }
+    }
+    if directive.is(Leaf::Target) {
+        add_implicit_clauses(build, directive)?;
+    }
+    for clause in &mut directive.clauses {
+        // A constant may be in read-only memory, and cannot have changed.
+        if let ClauseKind::Map(map) = &mut clause.kind
+            && map.map_type == MapType::ToFrom
+            && matches!(Base::of(unit, &map.item), Base::Variable(variable) if variable.is_constant(unit))
+        {
+            map.map_type = MapType::To;
+        }
+    }
+    Ok(())
+}
+
+/// Maps that each cover contiguous storage, for one that may skip elements or follow a pointer in each.
+///
+/// `rows[0:n][0:m]`, of an array of pointers, is `rows[0:n]` and `iterator(i = 0:n): rows[i][0:m]`.
+pub fn contiguous_maps(build: Builder, mut map: Map, is_update: bool) -> Vec<Map> {
+    let (unit, mut maps) = (build.unit, Vec::new());
+    while let Some(&first) = map.item.sections.first() {
+        let rest = &map.item.sections[1..];
+        let mut inner =
+            std::iter::successors(Some(build.type_of(map.item.place)), |&ty| element_or_pointee(unit, ty))
+                .skip(1);
+        let has_pointer = inner.clone().take(rest.len()).any(|ty| unit.types.pointee(ty).is_some());
+        let has_gaps = is_strided(unit, &first)
+            || is_update && !rest.iter().all(|section| covers(unit, section, inner.next()));
+        let index = if unit.constant(first.length) == Some(1) && !rest.is_empty() {
+            first.lower
+        } else if has_pointer || has_gaps {
+            let holds_pointers = element_or_pointee(unit, build.type_of(map.item.place))
+                .is_some_and(|ty| unit.types.pointee(ty).is_some());
+            if !is_update && holds_pointers && !rest.is_empty() {
+                let item = Item { place: map.item.place, sections: vec![first] };
+                maps.push(Map { item, mapper: None, ..map.clone() });
+            }
+            let (variable, long) = (build.new_var("index", unit.types.long()), unit.types.long());
+            map.iterators.push(Range {
+                variable,
+                begin: build.zero(long),
+                end: first.length,
+                step: build.integer(1, long),
+            });
+            build.plus(first.lower, build.times(build.local(variable), first.stride.unwrap_or(build.int(1))))
+        } else {
+            break;
+        };
+        map.item = Item { place: build.element(map.item.place, index), sections: rest.to_vec() };
+    }
+    maps.push(map);
+    maps
+}
+
+fn element_or_pointee(unit: &Unit, ty: TypeId) -> Option<TypeId> {
+    unit.types.element(ty).or(unit.types.pointee(ty))
+}
+
+fn is_strided(unit: &Unit, section: &Section) -> bool {
+    section.stride.is_some_and(|stride| unit.constant(stride) != Some(1))
+}
+
+/// Whether a section is known to be the whole of an array of that type.
+fn covers(unit: &Unit, section: &Section, array: Option<TypeId>) -> bool {
+    let Some(&Type::Array(_, Length::Fixed(length))) = array.map(|array| &unit[array]) else { return false };
+    !is_strided(unit, section) && unit.constant(section.length) == Some(length.into())
+}
+
+/// Whether the device reaches a global by its own symbol, so that no construct has to pass it.
+pub fn is_resident(unit: &Unit, variable: Variable) -> bool {
+    matches!(variable, Variable::Global(global) if unit[global].symbol.declare_target.is_some())
+}
+
+fn add_implicit_clauses(build: Builder, target: &mut Directive) -> Result<()> {
+    let unit = build.unit;
+    let mut used = variables_in_body(unit, target);
+    for clause in &target.clauses {
+        let mut operands = Vec::new();
+        match &clause.kind {
+            ClauseKind::UsesAllocator(_, Some(operand)) | ClauseKind::Allocate(_, Some(operand), _) => {
+                operands.push(*operand)
+            }
+            ClauseKind::Setting(crate::cir::Setting::ThreadLimit, limit) => operands.push(*limit),
+            ClauseKind::Sharing(Sharing::Private, item) => {
+                unit.types.each_length_variable(unit[item.place].ty, &mut |length| {
+                    operands.push(build.local(length))
+                });
+            }
+            _ => {}
+        }
+        used.extend(operands.into_iter().flat_map(|operand| super::variables::free_variables(unit, operand)));
+    }
+    let mut added = Vec::new();
+    for (&variable, &span) in &used {
+        if let Variable::Global(global) = variable
+            && unit[global].storage == Storage::Thread
+        {
+            return Err(unit.error(
+                span,
+                format!("'{}' is thread-local, so a target region cannot use it", variable.name(unit)),
+            ));
+        }
+        if !variable.is_static_inside(unit, build.span) && !has_clause(unit, target, variable) {
+            added.extend(implicit_clause(unit.at(span), target, variable));
+        }
+    }
+    for clause in &target.clauses {
+        if let ClauseKind::Reduction(ReductionRole::Participant, _, item) = &clause.kind {
+            let map = Map { always: true, ..Map::new(item.clone(), MapType::ToFrom) };
+            added.push(implied(ClauseKind::Map(map), clause.span, "in_reduction on a target construct"));
+        }
+    }
+    target.clauses.extend(added);
+    add_base_pointers(unit, target, &used);
+    Ok(())
+}
+
+fn implied(kind: ClauseKind, span: Span, reason: &'static str) -> Clause {
+    Clause { kind, span, implied_by: Some(reason) }
+}
+
+/// Whether a clause already says how the region gets the variable.
+fn has_clause(unit: &Unit, target: &Directive, variable: Variable) -> bool {
+    let is_it = |place: ExprId| Variable::named_by(unit, place) == Some(variable);
+    target.kinds().any(|kind| match kind {
+        ClauseKind::Sharing(_, item) | ClauseKind::Reduction(_, _, item) => {
+            root_of(unit, item) == Some(variable)
+        }
+        ClauseKind::UsesAllocator(place, _) => is_it(*place),
+        ClauseKind::Map(map) => match Base::of(unit, &map.item) {
+            Base::Variable(mapped) => mapped == variable,
+            Base::Pointer(_) => {
+                let is_pointer = category_of(unit, variable) == Category::Pointer;
+                is_pointer && map.iterators.is_empty() && root_of(unit, &map.item) == Some(variable)
+            }
+            Base::Address(_) => false,
+        },
+        _ => false,
+    })
+}
+
+fn implicit_clause(build: Builder, target: &Directive, variable: Variable) -> Option<Clause> {
+    let (unit, place) = (build.unit, variable.place(build));
+    let category = category_of(unit, variable);
+    let map = |map_type| ClauseKind::Map(Map::new(place.into(), map_type));
+    let copy = |sharing| ClauseKind::Sharing(sharing, place.into());
+    let default = target.kinds().find_map(|kind| match kind {
+        ClauseKind::Defaultmap(mapping, only) if only.is_none_or(|only| only == category) => Some(*mapping),
+        _ => None,
+    });
+    let (kind, reason) = match (variable, default) {
+        (Variable::Global(global), _) if let Some(declared) = unit[global].symbol.declare_target => {
+            (declared.clause == CaptureClause::Link)
+                .then(|| (map(MapType::ToFrom), "a link variable is mapped where it is used"))?
+        }
+        _ if variable.is_artificial(unit) && category == Category::Scalar => {
+            (copy(Sharing::Firstprivate), "the region needs this value")
+        }
+        (_, Some(mapping)) => {
+            let kind = match mapping {
+                DefaultMapping::Firstprivate => copy(Sharing::Firstprivate),
+                DefaultMapping::Private => copy(Sharing::Private),
+                DefaultMapping::Present => {
+                    ClauseKind::Map(Map { present: true, ..Map::new(place.into(), MapType::Alloc) })
+                }
+                other => map(MapType::from_keyword(other.keyword()).expect("the rest are map types")),
+            };
+            (kind, "the defaultmap clause")
+        }
+        _ => match category {
+            Category::Scalar => (copy(Sharing::Firstprivate), "an unmapped scalar is firstprivate"),
+            Category::Pointer
+                if unit.types.signature(variable.ty(unit)).is_some()
+                    || unit.types.pointee(variable.ty(unit)).is_none() =>
+            {
+                (copy(Sharing::Firstprivate), "an unmapped function pointer is firstprivate")
+            }
+            Category::Pointer => {
+                let nothing = build.zero(unit.types.long());
+                let item =
+                    Item { place, sections: vec![Section { lower: nothing, length: nothing, stride: None }] };
+                (
+                    ClauseKind::Map(Map::new(item, MapType::Alloc)),
+                    "an unmapped pointer is translated if its target is present",
+                )
+            }
+            Category::Aggregate => (map(MapType::ToFrom), "an unmapped array or struct is mapped tofrom"),
+        },
+    };
+    Some(implied(kind, build.span, reason))
+}
+
+/// Maps each pointer on the way from a variable to a mapped item, so that the region can follow them.
+fn add_base_pointers(unit: &Unit, target: &mut Directive, used: &indexmap::IndexMap<Variable, Span>) {
+    let mut next = 0;
+    while let Some(clause) = target.clauses.get(next) {
+        next += 1;
+        let ClauseKind::Map(map) = &clause.kind else { continue };
+        let Base::Pointer(pointer) = Base::of(unit, &map.item) else { continue };
+        let is_followed = root_of(unit, &map.item).is_some_and(|root| used.contains_key(&root));
+        if !is_followed || Variable::named_by(unit, pointer).is_some() || !map.iterators.is_empty() {
+            continue;
+        }
+        let holder = Base::of(unit, &pointer.into());
+        let is_covered = matches!(holder, Base::Variable(variable) if is_resident(unit, variable))
+            || target.maps().any(|other| {
+                let is_whole = !other.item.sections.is_empty()
+                    || super::variables::outermost_object(unit, other.item.place) == other.item.place;
+                Base::of(unit, &other.item).is_same(holder, unit)
+                    && (is_whole || super::variables::is_same_expr(unit, other.item.place, pointer))
+            });
+        if !is_covered {
+            let kind = ClauseKind::Map(Map::new(pointer.into(), MapType::To));
+            target.clauses.push(implied(kind, clause.span, "the region follows this pointer to mapped data"));
+        }
+    }
+}
