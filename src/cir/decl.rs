@@ -93,7 +93,7 @@ pub struct Global {
     /// The alignment in bytes.
     pub align: u64,
     /// The constant initial value, or `None` for a declaration. It is made of `Int`, `Float`, `Zero`, `Bytes`,
-    /// `Aggregate`, `Address` and `LabelAddress`.
+    /// `Aggregate`, `Address`, `LabelAddress` and a `PointerDifference` of labels.
     pub init: Option<ExprId>,
     /// Whether it is never written.
     pub constant: bool,

@@ -44,7 +44,7 @@ pub enum ExprKind {
     Float(u128),
     /// All bytes zero, of any type of fixed size. Of type `void`, it does nothing.
     Zero,
-    /// An array that starts with these bytes; the rest are zero.
+    /// An array that starts with these bytes, the rest being zero; or an integer too large for `Int`.
     Bytes(Box<[u8]>),
     /// A record, array, vector or complex value from (index, member) pairs in rising order.
     /// All other bytes are zero. An array with [`Length::Unknown`](super::Length) never appears;

@@ -17,7 +17,14 @@ pub fn verify(unit: &Unit) -> Result<()> {
             use ExprKind::*;
             matches!(
                 kind,
-                Int(_) | Float(_) | Zero | Bytes(_) | Aggregate(_) | Address(..) | LabelAddress(..)
+                Int(_)
+                    | Float(_)
+                    | Zero
+                    | Bytes(_)
+                    | Aggregate(_)
+                    | Address(..)
+                    | LabelAddress(..)
+                    | PointerDifference(..)
             )
         };
         checker.require(

@@ -2,7 +2,9 @@
 
 use super::clang::{Decl, Stmt};
 use super::import::Importer;
-use crate::cir::{Builder, ExprId, ExprKind, Function, FunctionId, Signature, SymbolInfo, Type};
+use crate::cir::{
+    Builder, ExprId, ExprKind, Function, FunctionId, Linkage, Signature, SymbolInfo, Type, TypeId,
+};
 use crate::diagnostics::Result;
 
 impl<'t> Importer<'t> {
@@ -86,13 +88,14 @@ impl<'t> Importer<'t> {
         let arguments = match &*name {
             // Had the argument been a constant, the call would have been folded.
             "__builtin_constant_p" => return Ok(build.zero(ty)),
-            "__builtin_assume" | "__builtin_unpredictable" if ty == self.unit.types.void() => {
-                return Ok(build.zero(ty));
+            "__builtin_cpu_supports" if !self.side.is_gpu() => {
+                return Ok(cpu_supports(build, sources[0], ty));
             }
             "__builtin_va_start" | "__builtin_c23_va_start" | "__builtin_va_end" | "__builtin_va_copy" => {
                 let lists = &sources[..if name == "__builtin_va_copy" { 2 } else { 1 }];
                 lists.iter().map(|&list| self.va_list_argument(build, list)).collect::<Result<_>>()?
             }
+            "__builtin_addressof" => return Ok(build.convert(build.address_of(self.expr(sources[0])?), ty)),
             _ => sources.iter().map(|&argument| self.builtin_argument(argument)).collect::<Result<_>>()?,
         };
         Ok(build.expr(ExprKind::Builtin(name.replace("c23_", "").into(), arguments), ty))
@@ -114,23 +117,28 @@ impl<'t> Importer<'t> {
     }
 }
 
+/// Tests the bits that the compiler's support library keeps: one word in `__cpu_model`, and the rest apart.
+fn cpu_supports(build: Builder, feature: Stmt, ty: TypeId) -> ExprId {
+    let (word, mut holds) = (build.unit.types.integer(32, false), None);
+    for (index, (name, position)) in
+        [("__cpu_model", 3), ("__cpu_features2", 0), ("__cpu_features2", 1), ("__cpu_features2", 2)]
+            .into_iter()
+            .enumerate()
+    {
+        let mask = feature.without_implicit_casts().cpu_feature_word(index);
+        if mask != 0 {
+            let words = build.new_global(name, Linkage::External, build.unit.types.array_of(word, 4), None);
+            let bits = build.element(build.global(build.unit.globals.push(words)), build.int(position));
+            let is_set =
+                build.equal(build.bit_and(bits, build.integer(mask, word)), build.integer(mask, word));
+            holds = Some(holds.map_or(is_set, |before| build.and(before, is_set)));
+        }
+    }
+    build.convert(holds.unwrap_or(build.int(0)), ty)
+}
+
 /// Builtins that are named like a library function that the C library need not have.
 fn is_generated_inline(name: &str) -> bool {
     let name = name.trim_start_matches("__builtin_");
-    [
-        "alloca",
-        "signbit",
-        "isnan",
-        "isinf",
-        "isfinite",
-        "isnormal",
-        "fpclassify",
-        "issubnormal",
-        "iszero",
-        "issignaling",
-        "ffs",
-        "powi",
-    ]
-    .iter()
-    .any(|prefix| name.starts_with(prefix))
+    ["va_", "alloca", "signbit", "ffs", "powi"].iter().any(|prefix| name.starts_with(prefix))
 }

@@ -35,6 +35,10 @@ impl<'t> Importer<'t> {
             Type::Int(int) if value.is_int() && (int.bits <= 128 || value.int_width() < 128) => {
                 return Ok(build.integer(value.int(), ty));
             }
+            Type::Int(_) if value.is_int() => {
+                let bytes = 0..types.size_of(ty).unwrap_or(0) as usize;
+                ExprKind::Bytes(bytes.map(|index| value.int_byte(index) as u8).collect())
+            }
             // A GPU's parse evaluates `long double` as `double`.
             Type::Float(FloatKind::X87) if value.is_float() => ExprKind::Float(value.x87_bits() as u128),
             Type::Float(_) if value.is_float() => ExprKind::Float(value.float_bits() as u128),
@@ -45,6 +49,12 @@ impl<'t> Importer<'t> {
                 return Ok(build.aggregate(ty, parts.collect::<Result<Vec<_>>>()?));
             }
             _ if value.is_address() => return self.address_constant(build, value, ty),
+            _ if let (Some(end), Some(start)) = (value.subtracted_label(0), value.subtracted_label(1)) => {
+                ExprKind::PointerDifference(
+                    self.label_address(build, end)?,
+                    self.label_address(build, start)?,
+                )
+            }
             _ => return Err(self.unit.unsupported(build.span, "this constant")),
         };
         Ok(build.expr(kind, ty))

@@ -3,7 +3,9 @@
 use super::clang::Stmt;
 use super::import::Importer;
 use super::stmt::must_be_kept;
-use crate::cir::{BinaryOp, Builder, CompareOp, ExprId, ExprKind, Symbol, Type, TypeId, UnaryOp, Update};
+use crate::cir::{
+    BinaryOp, Builder, CompareOp, ExprId, ExprKind, FloatKind, Symbol, Type, TypeId, UnaryOp, Update,
+};
 use crate::diagnostics::Result;
 
 impl<'t> Importer<'t> {
@@ -67,7 +69,8 @@ impl<'t> Importer<'t> {
             "CompoundLiteralExpr" => self.compound_literal(build, expr),
             "InitListExpr" | "ImplicitValueInitExpr" => self.initializer(expr),
             "UnaryExprOrTypeTraitExpr" => self.size_of(build, expr),
-            "OffsetOfExpr" => self.constant(expr),
+            "OffsetOfExpr" => self.offset_of(build, expr),
+            "ExtVectorElementExpr" => self.swizzle(build, expr),
             "StmtExpr" => self.statement_expression(build, expr),
             "AddrLabelExpr" => self.label_address(build, expr),
             "AtomicExpr" => self.atomic_builtin(build, expr),
@@ -149,13 +152,16 @@ impl<'t> Importer<'t> {
         let (left, right) = (expr.child(0), expr.child(1));
         self.function.pragmas.strict |= expr.is_fp_constrained();
         if operator == "=" {
-            let (value, place) = (self.value(right)?, self.expr(left)?);
+            let (value, place) = (self.value(right)?, self.destination(left)?);
             let value = build.convert(value, self.unit.types.value_type(build.type_of(place)));
             let assign = ExprKind::Assign { place, value, volatile: left.ty().is_volatile() };
             return Ok(build.expr(assign, build.type_of(value)));
         }
         if operator == "," {
             return Ok(build.comma(self.expr(left)?, self.expr(right)?));
+        }
+        if self.has_excess_precision(ty) {
+            return Ok(build.convert(self.with_excess_precision(build, expr)?, ty));
         }
         let left = self.value(left)?;
         if let ("&&" | "||", Some(known)) = (operator, self.unit.constant(left))
@@ -198,8 +204,14 @@ impl<'t> Importer<'t> {
 
     fn compound_assignment(&mut self, build: Builder<'t>, expr: Stmt<'t>) -> Result<ExprId> {
         let op = arithmetic_operator(expr.binary_operator().trim_end_matches('='));
-        let (operand, place) = (self.value(expr.child(1))?, self.expr(expr.child(0))?);
-        let computation = self.unit.types.value_type(self.ty(expr.computation_type(), build.span)?);
+        let mut computation = self.unit.types.value_type(self.ty(expr.computation_type(), build.span)?);
+        let operand = if self.has_excess_precision(computation) {
+            computation = self.unit.types.intern(Type::Float(FloatKind::Single));
+            self.with_excess_precision(build, expr.child(1))?
+        } else {
+            self.value(expr.child(1))?
+        };
+        let place = self.destination(expr.child(0))?;
         let volatile = expr.child(0).ty().is_volatile();
         let update = Update { place, op, operand, computation, yields_old: false, volatile };
         Ok(build.expr(ExprKind::Update(update), self.unit.types.value_type(build.type_of(place))))
@@ -207,7 +219,8 @@ impl<'t> Importer<'t> {
 
     fn unary(&mut self, build: Builder<'t>, expr: Stmt<'t>) -> Result<ExprId> {
         let (source, operator) = (expr.child(0), expr.unary_operator());
-        let operand = self.expr(source)?;
+        let operand =
+            if matches!(operator, "++" | "--") { self.destination(source)? } else { self.expr(source)? };
         let is_function = |expr: Stmt| expr.ty().class().starts_with("Function");
         if operator == "*" {
             return if is_function(expr) { Ok(operand) } else { self.dereference(build, operand, expr.ty()) };
@@ -319,6 +332,80 @@ impl<'t> Importer<'t> {
             }
             Ok(operand.map_or(size, |operand| build.comma(operand, size)))
         })
+    }
+
+    fn offset_of(&mut self, build: Builder<'t>, expr: Stmt<'t>) -> Result<ExprId> {
+        let (types, mut ty) = (&self.unit.types, self.ty(expr.offsetof_record(), build.span)?);
+        let (mut offset, mut indices) = (build.size(0), expr.children().into_iter());
+        for step in 0..expr.offsetof_steps() as usize {
+            let distance = match expr.offsetof_field(step) {
+                Some(field) => {
+                    let field = &types.fields(ty)[field.field_index() as usize];
+                    ty = field.ty;
+                    build.size(field.bit_offset / 8)
+                }
+                None => {
+                    ty = types.element(ty).expect("a subscript is of an array");
+                    build.times(build.size_of(ty), self.value(indices.next().expect("it has an index"))?)
+                }
+            };
+            offset = build.plus(offset, distance);
+        }
+        Ok(offset)
+    }
+
+    /// `vector.x`, which is a place, or `vector.zyx`, which is a value.
+    fn swizzle(&mut self, build: Builder<'t>, expr: Stmt<'t>) -> Result<ExprId> {
+        let (mut vector, ty) = (self.expr(expr.child(0))?, self.value_type_of(expr, build.span)?);
+        if self.unit.types.pointee(build.type_of(vector)).is_some() {
+            vector = build.deref(vector);
+        }
+        let lane = |index: u32| build.int(expr.swizzled_lane(index as usize));
+        let Type::Vector(_, lanes) = self.unit[ty] else {
+            let element = build.element(vector, lane(0));
+            return Ok(if expr.is_lvalue() { element } else { build.value(element) });
+        };
+        let operands =
+            [build.value(vector), build.zero(build.type_of(vector))].into_iter().chain((0..lanes).map(lane));
+        Ok(build.expr(ExprKind::Builtin("__builtin_shufflevector".into(), operands.collect()), ty))
+    }
+
+    /// What an assignment or an increment changes.
+    fn destination(&mut self, expr: Stmt<'t>) -> Result<ExprId> {
+        let place = self.expr(expr)?;
+        let mut whole = place;
+        while let ExprKind::Element(base, _) = self.unit[whole].kind {
+            whole = base;
+        }
+        match self.unit[whole].kind {
+            ExprKind::Builtin(..) => {
+                Err(self.unsupported(expr.location(), "assigning through several lanes"))
+            }
+            _ => Ok(place),
+        }
+    }
+
+    /// A real of 16 bits as a `float`. As on other compilers for x86, arithmetic keeps that precision
+    /// until a cast or an assignment.
+    fn with_excess_precision(&mut self, build: Builder<'t>, expr: Stmt<'t>) -> Result<ExprId> {
+        let (expr, single) = (expr.without_parens(), self.unit.types.intern(Type::Float(FloatKind::Single)));
+        let kind = match (expr.binary_operator(), expr.unary_operator()) {
+            (operator @ ("+" | "-" | "*" | "/"), _) => {
+                let left = self.with_excess_precision(build, expr.child(0))?;
+                ExprKind::Binary(
+                    arithmetic_operator(operator),
+                    left,
+                    self.with_excess_precision(build, expr.child(1))?,
+                )
+            }
+            (_, "-") => ExprKind::Unary(UnaryOp::Negate, self.with_excess_precision(build, expr.child(0))?),
+            _ => return Ok(build.convert(self.value(expr)?, single)),
+        };
+        Ok(build.expr(kind, single))
+    }
+
+    fn has_excess_precision(&self, ty: TypeId) -> bool {
+        matches!(self.unit[ty], Type::Float(FloatKind::Half | FloatKind::BFloat)) && !self.side.is_gpu()
     }
 
     fn statement_expression(&mut self, build: Builder<'t>, expr: Stmt<'t>) -> Result<ExprId> {

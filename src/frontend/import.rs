@@ -107,7 +107,12 @@ pub fn import(tree: &Tree, path: &Path, side: &Side, options: &Options) -> Resul
     for (id, value) in initializers {
         unit.globals[id].init = Some(value);
     }
-    Ok(Unit { assembly, requirements, ..unit })
+    let widest_vector = match tree.root().target_abi() {
+        "avx512" => 64,
+        "avx" => 32,
+        _ => 16,
+    };
+    Ok(Unit { assembly, requirements, widest_vector, ..unit })
 }
 
 impl<'t> Importer<'t> {

@@ -1,5 +1,7 @@
 //! Initialisers, from the form in which Clang has resolved designators and braces.
 
+use std::collections::BTreeMap;
+
 use super::clang::Stmt;
 use super::constant::string_value;
 use super::import::Importer;
@@ -143,12 +145,36 @@ impl<'t> Importer<'t> {
     /// `{ .inner = whole, .inner.member = part }`.
     fn updated_initializer(&mut self, build: Builder<'t>, init: Stmt<'t>, when: When) -> Result<ExprId> {
         if when == When::LinkTime {
-            return Err(self.unsupported(init.location(), "overriding part of a static initialiser"));
+            let whole = self.static_initializer(init.child(0))?;
+            return self.overridden_constant(build, whole, init.child(1));
         }
         let mut statements = Vec::new();
         let object = build.variable(&mut statements, "initial", self.initializer(init.child(0))?);
         self.override_members(build, object, init.child(1), &mut statements)?;
         Ok(build.sequence(statements, object))
+    }
+
+    fn overridden_constant(&mut self, build: Builder<'t>, whole: ExprId, list: Stmt<'t>) -> Result<ExprId> {
+        let (types, ty) = (&self.unit.types, build.type_of(whole));
+        let mut members: BTreeMap<_, _> = match &self.unit[whole].kind {
+            ExprKind::Aggregate(members) => members.iter().copied().collect(),
+            ExprKind::Zero => BTreeMap::new(),
+            _ => return Err(self.unsupported(list.location(), "overriding part of this static initialiser")),
+        };
+        if let Some(field) = list.initialized_union_field() {
+            members.retain(|&index, _| index == field.field_index());
+        }
+        for (index, source) in self.member_indices(list, ty).zip(list.children()) {
+            let value = match (source.class(), members.get(&index)) {
+                ("NoInitExpr", _) => continue,
+                ("InitListExpr", Some(&old)) if !types.is_scalar(build.type_of(old)) => {
+                    self.overridden_constant(build, old, source)?
+                }
+                _ => self.static_initializer(source)?,
+            };
+            members.insert(index, value);
+        }
+        Ok(build.expr(ExprKind::Aggregate(members.into_iter().collect()), ty))
     }
 
     fn override_members(

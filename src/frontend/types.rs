@@ -139,6 +139,13 @@ impl<'t> Importer<'t> {
         let mut assignments = Vec::new();
         let mut next = Some(ty);
         while let Some(ty) = next.filter(|ty| ty.is_variably_modified()) {
+            if let Some(operand) =
+                ty.typeof_operand().filter(|operand| !self.shared_values.contains_key(operand))
+            {
+                let evaluated = self.expr(operand)?;
+                self.shared_values.insert(operand, evaluated);
+                assignments.push(evaluated);
+            }
             if let Some(length) = ty.length_expr().filter(|length| !self.lengths.contains_key(length)) {
                 let value = self.value(length)?;
                 let var = self.hoisted_variable(build, "length", self.unit.types.size());

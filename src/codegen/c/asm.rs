@@ -91,7 +91,11 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             });
             let ty = self.register_type(widest)?;
             if is_updated {
-                let value = if self.is_plain(place.ty) { self.load(place) } else { self.load_as(place, ty) };
+                let value = if self.is_plain(place.ty) {
+                    self.load(place)
+                } else {
+                    self.load_as(self.part(place, 0, place.ty), ty)
+                };
                 ties.push((index.to_string(), self.in_register(value, place.ty, ty), None));
             }
             operands.constraints.push(format!("={constraint}"));

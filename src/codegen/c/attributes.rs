@@ -58,7 +58,6 @@ impl<'c> ModuleGen<'_, 'c> {
     /// What the function may do to memory on this side.
     pub fn purity(&self, function: &Function) -> Purity {
         match function.attributes.purity {
-            _ if function.attributes.library_builtin && self.options.no_builtins => Purity::Impure,
             Purity::ConstButErrno if self.options.floating_point.no_errno || self.side.is_gpu() => {
                 Purity::Const
             }

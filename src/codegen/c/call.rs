@@ -113,7 +113,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 helper.add_attribute(AttributeLoc::Function, attributes::named(self.module.context, name, 0))
             };
             add("nounwind");
-            if !call.convention.uses_memory() && !types.contains(&self.unit.types.void_pointer()) {
+            if !call.convention.uses_memory() && matches!(self.unit[result], crate::cir::Type::Complex(_)) {
                 ["memory", "willreturn"].into_iter().for_each(add);
             }
             helper

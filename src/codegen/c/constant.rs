@@ -29,6 +29,11 @@ impl<'c> ModuleGen<'_, 'c> {
                     .into());
             }
             ExprKind::Int(value) => return Ok(integer(ty, value)),
+            ExprKind::Bytes(ref bytes) => {
+                let words: Vec<_> =
+                    bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
+                return Ok(ty.into_int_type().const_int_arbitrary_precision(&words).into());
+            }
             ExprKind::Float(bits) => {
                 let is_x87 = unit[expr.ty] == CType::Float(FloatKind::X87) && ty.is_float_type();
                 let bits = self.int(if is_x87 { 80 } else { self.size(expr.ty) * 8 }, bits as i128);
@@ -44,6 +49,12 @@ impl<'c> ModuleGen<'_, 'c> {
                 llvm::block_address(
                     *block.ok_or_else(|| unit.unsupported(expr.span, "the address of this label"))?,
                 )
+            }
+            ExprKind::PointerDifference(end, start) => {
+                let long = self.context.i64_type();
+                let number = |label: Value<'c>| label.into_pointer_value().const_to_int(long);
+                let (end, start) = (number(self.scalar_constant(end)?), number(self.scalar_constant(start)?));
+                return Ok(end.const_sub(start).const_truncate_or_bit_cast(ty.into_int_type()).into());
             }
             _ => return Err(unit.unsupported(expr.span, "this initializer for a static variable")),
         };

@@ -139,9 +139,11 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 );
                 self.convert(address, unit.types.void_pointer(), ty)?
             }
-            ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Zero | ExprKind::Address(..) => {
-                self.module.scalar_constant(id)?
-            }
+            ExprKind::Int(_)
+            | ExprKind::Float(_)
+            | ExprKind::Zero
+            | ExprKind::Bytes(_)
+            | ExprKind::Address(..) => self.module.scalar_constant(id)?,
             ExprKind::LabelAddress(_, label) => {
                 let address = self.label_address(label);
                 self.convert(address, unit.types.void_pointer(), ty)?

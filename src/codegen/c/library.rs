@@ -3,7 +3,7 @@
 use super::expr::Operand;
 use super::function::FunctionGen;
 use super::place::Place;
-use crate::cir::{ExprId, FunctionId, Linkage, Purity, Type};
+use crate::cir::{ExprId, FunctionId, Linkage, Purity, Type, UnaryOp};
 use crate::diagnostics::Result;
 
 /// Functions whose results are exact, with their intrinsics. Every processor can do these without a library.
@@ -42,16 +42,18 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         let is_defined =
             unit[canonical].body.is_some() && unit[canonical].symbol.linkage != Linkage::InlineOnly;
         let name = function.symbol.name.as_str();
-        let is_builtin =
-            function.attributes.library_builtin && (!self.module.options.no_builtins || name == "alloca");
-        if !is_builtin
+        if !function.attributes.library_builtin
             || is_defined
             || !arguments.iter().map(|&each| &unit[each].ty).eq(&signature.parameters)
         {
             return Ok(None);
         }
         let result = match (name, arguments) {
-            ("alloca", _) => return self.builtin("__builtin_alloca", arguments, signature.result).map(Some),
+            ("creal" | "crealf" | "creall" | "cimag" | "cimagf" | "cimagl", &[number]) => {
+                let number = self.value(number)?;
+                self.ir.member(number, name.starts_with("cimag").into())
+            }
+            ("conj" | "conjf" | "conjl", &[number]) => self.unary(UnaryOp::Complement, number)?,
             ("abs" | "labs" | "llabs", &[value]) => {
                 let (value, never_least) = (self.value(value)?, !self.module.options.signed_overflow_wraps);
                 self.intrinsic("llvm.abs", &[value, self.module.int(1, never_least)])

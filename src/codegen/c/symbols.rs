@@ -214,11 +214,7 @@ impl<'c> ModuleGen<'_, 'c> {
     fn add_variable(&self, id: GlobalId, ty: Type<'c>, name: &str) -> GlobalValue<'c> {
         let variable = &self.unit[id];
         let global = self.llvm.add_global(ty, Some(target::address_space(self.side, variable.storage)), name);
-        // The ABI aligns large arrays to 16, and vector code gains from it.
-        let is_large_array = ty.is_array_type() && self.size(variable.ty) >= 16;
-        let is_ours = variable.init.is_some() && variable.symbol.section.is_none();
-        let may_raise = is_ours && is_large_array && variable.symbol.linkage != Linkage::Private;
-        global.set_alignment(variable.align.max(if may_raise { 16 } else { 1 }) as u32);
+        global.set_alignment(variable.align as u32);
         global.set_constant(variable.constant && variable.symbol.linkage != Linkage::Common);
         global
     }

@@ -13,6 +13,7 @@
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Basic/TargetInfo.h"
+#include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace clang;
 #pragma clang diagnostic ignored "-Wreturn-type-c-linkage"
@@ -129,6 +130,7 @@ GET(Type, pointee, MaybeType, QualType, (*n)->getPointeeType())
 GET(Type, array_element, MaybeType, ArrayType, n->getElementType())
 GET(Type, array_length, Number, ConstantArrayType, n->getZExtSize())
 GET(Type, length_expr, MaybeStmt, VariableArrayType, n->getSizeExpr())
+GET(Type, typeof_operand, MaybeStmt, QualType, isa<TypeOfExprType>(*n) ? cast<TypeOfExprType>(*n)->getUnderlyingExpr() : nullptr)
 GET(Type, complex_part, Type, ComplexType, n->getElementType())
 GET(Type, vector_element, Type, VectorType, n->getElementType())
 GET(Type, vector_lanes, Number, VectorType, n->getNumElements())
@@ -146,9 +148,10 @@ GET(Decl, canonical, Decl, Decl, n->getCanonicalDecl())
 GET(Decl, latest, Decl, Decl, n->getMostRecentDecl())
 GET(Decl, align, Number, Decl, context.getDeclAlign(n))
 GET(Decl, written_align, Number, Decl, n->getMaxAlignment() / 8)
-GET(Decl, enclosing_function, MaybeDecl, Decl, cast_or_null<Decl>(n->getNonClosureContext()))
+GET(Decl, enclosing_function, MaybeDecl, Decl, cast<Decl>(n->getDeclContext())->getNonClosureContext())
 LIST(Decl, attributes, Attr, Decl, n->attrs())
 LIST(Decl, members, Decl, TranslationUnitDecl, n->decls())
+GET(Decl, target_abi, Name, TranslationUnitDecl, context.getTargetInfo().getABI())
 GET(Decl, name, Text, NamedDecl, n->getIdentifier() ? n->getName() : "")
 GET(Decl, is_external, Bool, NamedDecl, n->isExternallyVisible())
 GET(Decl, is_hidden, Bool, NamedDecl, n->getVisibility() == HiddenVisibility)
@@ -185,7 +188,7 @@ GET(Decl, is_inline_only, Bool, FunctionDecl, context.GetGVALinkageForFunction(n
 GET(Decl, is_no_return, Bool, FunctionDecl, n->isNoReturn())
 GET(Decl, is_builtin, Bool, FunctionDecl, n->getBuiltinID() != 0)
 GET(Decl, is_library_function, Bool, FunctionDecl, context.BuiltinInfo.isPredefinedLibFunction(n->getBuiltinID()))
-GET(Decl, is_library_alias, Bool, FunctionDecl, context.BuiltinInfo.isLibFunction(n->getBuiltinID()))
+GET(Decl, is_library_alias, Bool, FunctionDecl, context.BuiltinInfo.isLibFunction(n->getBuiltinID()) && !context.BuiltinInfo.hasCustomTypechecking(n->getBuiltinID()))
 GET(Decl, only_sets_errno, Bool, FunctionDecl, context.BuiltinInfo.isConstWithoutErrnoAndExceptions(n->getBuiltinID()))
 GET(Decl, only_raises_exceptions, Bool, FunctionDecl, context.BuiltinInfo.isConstWithoutExceptions(n->getBuiltinID()))
 GET(Decl, assembly, Text, FileScopeAsmDecl, tree.keep(n->getAsmString()))
@@ -264,6 +267,11 @@ GET(Stmt, embedded_bytes, Bytes, EmbedExpr, n->getDataStringLiteral()->getBytes(
 GET(Stmt, operand_type, Type, UnaryExprOrTypeTraitExpr, n->getTypeOfArgument())
 GET(Stmt, operand_expr, MaybeStmt, UnaryExprOrTypeTraitExpr, n->isArgumentType() ? nullptr : n->getArgumentExpr())
 GET(Stmt, is_count_of, Bool, UnaryExprOrTypeTraitExpr, n->getKind() == UETT_CountOf)
+GET(Stmt, offsetof_record, Type, OffsetOfExpr, n->getTypeSourceInfo()->getType())
+GET(Stmt, offsetof_steps, Number, OffsetOfExpr, n->getNumComponents())
+AT(Stmt, offsetof_field, MaybeDecl, OffsetOfExpr, i < n->getNumComponents() && n->getComponent(i).getKind() == OffsetOfNode::Field ? n->getComponent(i).getField() : nullptr)
+AT(Stmt, swizzled_lane, Number, ExtVectorElementExpr, [&] { SmallVector<uint32_t> lanes; n->getEncodedElementAccess(lanes); return i < lanes.size() ? lanes[i] : 0; }())
+AT(Stmt, cpu_feature_word, Number, StringLiteral, context.getTargetInfo().validateCpuSupports(n->getString()) ? llvm::X86::getCpuSupportsMask({n->getString()})[i % 4] : 0)
 GET(Stmt, address_label, Decl, AddrLabelExpr, n->getLabel())
 GET(Stmt, opaque_source, MaybeStmt, OpaqueValueExpr, n->getSourceExpr())
 GET(Stmt, pseudo_result, Stmt, PseudoObjectExpr, n->getResultExpr())
@@ -276,8 +284,9 @@ GET(Stmt, atomic_second, Stmt, AtomicExpr, n->getVal2())
 
 // Constants.
 GET(Value, is_int, Bool, APValue, n->isInt())
-GET(Value, int_width, Number, APValue, n->isInt() ? n->getInt().getSignificantBits() : 0)
+GET(Value, int_width, Number, APValue, !n->isInt() ? 0 : n->getInt().isSigned() ? n->getInt().getSignificantBits() : n->getInt().getActiveBits() + 1)
 GET(Value, int, Wide, APValue, n->isInt() ? llvm::APInt(n->getInt().extOrTrunc(128)) : llvm::APInt(128, 0))
+AT(Value, int_byte, Number, APValue, n->isInt() ? n->getInt().extOrTrunc(i * 8 + 8).extractBitsAsZExtValue(8, i * 8) : 0)
 GET(Value, is_float, Bool, APValue, n->isFloat())
 GET(Value, float_bits, Wide, APValue, n->isFloat() ? n->getFloat().bitcastToAPInt().zext(128) : llvm::APInt(128, 0))
 GET(Value, x87_bits, Wide, APValue, n->isFloat() ? [](llvm::APFloat value) { bool inexact; value.convert(llvm::APFloat::x87DoubleExtended(), llvm::RoundingMode::NearestTiesToEven, &inexact); return value.bitcastToAPInt().zext(128); }(n->getFloat()) : llvm::APInt(128, 0))
@@ -285,6 +294,7 @@ AT(Value, part, MaybeValue, APValue, n->isComplexFloat() ? tree.keep(APValue(i ?
 GET(Value, is_address, Bool, APValue, n->isLValue())
 GET(Value, base_decl, MaybeDecl, APValue, n->isLValue() ? n->getLValueBase().dyn_cast<const ValueDecl *>() : nullptr)
 GET(Value, base_expr, MaybeStmt, APValue, n->isLValue() ? n->getLValueBase().dyn_cast<const Expr *>() : nullptr)
+AT(Value, subtracted_label, MaybeStmt, APValue, !n->isAddrLabelDiff() ? nullptr : i ? n->getAddrLabelDiffRHS() : n->getAddrLabelDiffLHS())
 GET(Value, offset, Number, APValue, n->isLValue() ? n->getLValueOffset() : CharUnits())
 
 // OpenMP declarations.

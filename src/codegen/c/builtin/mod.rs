@@ -11,7 +11,7 @@ use super::expr::Operand;
 use super::function::FunctionGen;
 use super::place::Place;
 use super::types::is_signed;
-use crate::cir::{ExprId, ExprKind, Type, TypeId};
+use crate::cir::{AtomicScope, ExprId, ExprKind, Type, TypeId};
 use crate::diagnostics::Result;
 use crate::llvm::{self, Bounds, Value};
 
@@ -109,6 +109,13 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 self.ir.unreachable();
                 self.start(self.new_block());
             }
+            ("cpu_init", []) if self.is_x86() => _ = self.call_helper("__cpu_indicator_init", result, &[])?,
+            ("__atomic_thread_fence" | "__c11_atomic_thread_fence", &[order]) => {
+                self.fence(order, AtomicScope::System)?
+            }
+            ("__atomic_signal_fence" | "__c11_atomic_signal_fence", &[order]) => {
+                self.fence(order, AtomicScope::Thread)?
+            }
             ("debugtrap", _) => _ = self.call_intrinsic("llvm.debugtrap", &[], &[]),
             ("assume", &[condition]) if !self.has_effects(condition) => {
                 let holds = self.truth(condition)?;
@@ -202,13 +209,13 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 }
                 value
             }
-            ("constant_p", &[value]) => {
-                let is_number = matches!(self.unit[self.unit[value].ty], Type::Int(_) | Type::Float(_));
-                if !is_number || !self.module.optimizes() || self.has_effects(value) {
-                    return Ok(Some(self.module.int(1, 0)));
-                }
-                let value = self.value(value)?;
-                self.intrinsic("llvm.is.constant", &[value])
+            ("__atomic_is_lock_free" | "__c11_atomic_is_lock_free", &[size, ref object @ ..]) => {
+                let types = &self.unit.types;
+                let (size, object) =
+                    (self.value(size)?, self.values(object)?.pop().unwrap_or(pointer.const_zero()));
+                let arguments =
+                    [(Operand::Value(size), types.size()), (Operand::Value(object), types.void_pointer())];
+                self.call_helper("__atomic_is_lock_free", types.bool(), &arguments)?.value()
             }
             ("alloca" | "alloca_uninitialized", &[size]) => {
                 let size = self.value(size)?;

@@ -1,12 +1,28 @@
-//! The `__sync` builtins.
+//! Fences and the `__sync` builtins.
 
 use inkwell::AtomicOrdering;
 
 use super::{Answer, Builtin, FunctionGen, Operand, Place};
-use crate::cir::{AtomicOp, BinaryOp, MemoryOrder};
+use crate::cir::{AtomicOp, AtomicScope, BinaryOp, ExprId, MemoryOrder};
 use crate::codegen::c::atomic::Access;
+use crate::codegen::c::target;
+use crate::diagnostics::Result;
 
 impl<'c> FunctionGen<'_, '_, 'c> {
+    /// An order that is not a constant is taken as the strongest.
+    pub(super) fn fence(&mut self, order: ExprId, scope: AtomicScope) -> Result<()> {
+        self.effects(order)?;
+        let order = match self.unit.constant(order) {
+            Some(0) => return Ok(()),
+            Some(1 | 2) => AtomicOrdering::Acquire,
+            Some(3) => AtomicOrdering::Release,
+            Some(4) => AtomicOrdering::AcquireRelease,
+            _ => AtomicOrdering::SequentiallyConsistent,
+        };
+        self.ir.fence(order, target::sync_scope(self.module.side, scope));
+        Ok(())
+    }
+
     pub(super) fn sync_builtin(&mut self, Builtin { name, arguments, .. }: Builtin) -> Answer<'c> {
         let Some(name) = name.strip_prefix("__sync_") else { return Ok(None) };
         // Clang adds the size to the name.
