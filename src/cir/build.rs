@@ -116,19 +116,19 @@ impl Builder<'_> {
         self.address_of(self.literal(".str", self.expr(ExprKind::Bytes(text.as_bytes().into()), ty)))
     }
 
-    /// A new internal function.
+    /// An internal function, which has yet to be added to the unit.
     pub fn new_function(
         &self,
         name: &str,
         result: TypeId,
         parameters: Vec<VarId>,
         block: StmtId,
-    ) -> FunctionId {
+    ) -> Function {
         let ty = self.unit.types.function(result, parameters.iter().map(|&var| self.unit[var].ty).collect());
         let (name, linkage) = (name.to_owned(), Linkage::Internal);
         let symbol = SymbolInfo { name, linkage, span: self.span, ..SymbolInfo::default() };
         let body = Some(Body { parameters, block });
-        self.unit.functions.push(Function { symbol, ty, body, attributes: FunctionAttributes::default() })
+        Function { symbol, ty, body, attributes: FunctionAttributes::default() }
     }
 
     /// The place of a local.
@@ -210,6 +210,12 @@ impl Builder<'_> {
             (kind @ ExprKind::Address(..), Type::Pointer(_)) => self.expr(kind.clone(), ty),
             _ => self.expr(ExprKind::Convert(value), ty),
         }
+    }
+
+    /// The same bytes as another type.
+    pub fn bitcast(&self, expr: ExprId, ty: TypeId) -> ExprId {
+        let value = self.value(expr);
+        if self.type_of(value) == ty { value } else { self.expr(ExprKind::Bitcast(value), ty) }
     }
 
     /// An arithmetic operation in the type of `left`.

@@ -3,11 +3,14 @@
 //! `openmp` expands directives into plain CIR and runtime calls, and `c` translates plain CIR.
 
 mod c;
+mod openmp;
 mod options;
 
 use inkwell::context::Context;
 use inkwell::module::Module;
 
+pub use openmp::MovedLocal;
+pub use openmp::register::{TargetRegion, ThreadBound, register_region};
 pub use options::*;
 
 use crate::cir::Unit;
@@ -17,9 +20,20 @@ use crate::offload::Plan;
 /// The unoptimised LLVM module for one file on the plan's side.
 pub fn generate<'ctx>(
     context: &'ctx Context,
-    unit: Unit,
+    mut unit: Unit,
     plan: &Plan,
     options: &Options,
 ) -> Result<Module<'ctx>> {
-    c::translate(context, &unit, &plan.side, options)
+    openmp::expand(&mut unit, plan)?;
+    if cfg!(debug_assertions) {
+        crate::cir::verify(&unit)?;
+    }
+    let module = c::translate(context, &unit, &plan.side, options)?;
+    openmp::register::register_all(&module, &unit, plan);
+    Ok(module)
+}
+
+/// The locals that the plan's side keeps off the stack. Only a GPU has any.
+pub fn moved_locals(mut unit: Unit, plan: &Plan) -> Result<Vec<MovedLocal>> {
+    openmp::expand(&mut unit, plan)
 }

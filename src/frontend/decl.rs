@@ -339,5 +339,7 @@ fn is_root(decl: Decl) -> bool {
     };
     let is_exported =
         decl.is_external() && definition_of(decl).is_some_and(|definition| !definition.is_inline_only());
-    is_exported || decl.attributes().into_iter().any(is_kept)
+    // Every side needs the same entries, whatever it uses.
+    let has_entry = decl.declare_target().is_some_and(|declared| !is_function || declared.is_indirect());
+    is_exported || has_entry && definition_of(decl).is_some() || decl.attributes().into_iter().any(is_kept)
 }

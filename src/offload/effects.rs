@@ -25,7 +25,7 @@ impl CallGraph {
             let name = function.symbol.name.as_str();
             let (mut is_unknown, mut leaves) =
                 (function.body.is_none() && !is_understood(function), Vec::new());
-            for body in &function.body {
+            if let Some(body) = &function.body {
                 unit.walk(body.block, |node| {
                     match (node, callee_of(unit, node)) {
                         (_, Some(Some(callee))) => callers.entry(callee).or_default().push(id),

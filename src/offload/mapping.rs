@@ -154,7 +154,7 @@ fn has_clause(unit: &Unit, target: &Directive, variable: Variable) -> bool {
                 let is_pointer = category_of(unit, variable) == Category::Pointer;
                 is_pointer && map.iterators.is_empty() && root_of(unit, &map.item) == Some(variable)
             }
-            Base::Address(_) => false,
+            Base::Address => false,
         },
         _ => false,
     })

@@ -18,6 +18,7 @@ pub(crate) mod sharing;
 mod split;
 mod transform;
 pub(crate) mod variables;
+pub(crate) mod vector;
 
 use indexmap::IndexMap;
 
@@ -59,6 +60,8 @@ pub struct Plan {
     pub warnings: Vec<Diagnostic>,
     /// The functions that have directives.
     pub(crate) with_directives: Vec<FunctionId>,
+    /// The symbols of the source, before code generation adds its own.
+    pub(crate) source_symbols: Vec<Symbol>,
     pub(crate) calls: effects::CallGraph,
     interface: agreement::Interface,
 }
@@ -107,6 +110,7 @@ pub fn plan(unit: &mut Unit, side: &Side, options: &Options) -> Result<Plan> {
         exports,
         warnings: Vec::new(),
         with_directives,
+        source_symbols: unit.symbols().collect(),
         calls,
     })
 }

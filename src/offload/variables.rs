@@ -102,24 +102,20 @@ pub enum Base {
     Variable(Variable),
     /// The item is reached through the pointer that is stored at this place.
     Pointer(ExprId),
-    /// The item is reached through this pointer value, which is stored nowhere.
-    Address(ExprId),
+    /// The item is reached through a pointer value that is stored nowhere.
+    Address,
 }
 
 impl Base {
     pub fn of(unit: &Unit, item: &Item) -> Self {
         if !item.sections.is_empty() && matches!(unit[unit[item.place].ty], Type::Pointer(_)) {
-            return if unit[item.place].kind.is_place() {
-                Self::Pointer(item.place)
-            } else {
-                Self::Address(item.place)
-            };
+            return if unit[item.place].kind.is_place() { Self::Pointer(item.place) } else { Self::Address };
         }
         let object = outermost_object(unit, item.place);
         match (&unit[object].kind, Variable::named_by(unit, object)) {
             (_, Some(variable)) => Self::Variable(variable),
             (&ExprKind::Deref { pointer, .. }, _) => Self::behind(unit, pointer),
-            _ => Self::Address(unit.at(unit[object].span).address_of(object)),
+            _ => Self::Address,
         }
     }
 
@@ -132,7 +128,7 @@ impl Base {
             {
                 Self::behind(unit, inner)
             }
-            _ => Self::Address(pointer),
+            _ => Self::Address,
         }
     }
 
@@ -141,7 +137,7 @@ impl Base {
         match self {
             Self::Variable(variable) => Some(variable),
             Self::Pointer(place) => Self::of(unit, &place.into()).root(unit),
-            Self::Address(_) => None,
+            Self::Address => None,
         }
     }
 

@@ -136,7 +136,12 @@ impl<'t> Importer<'t> {
         }
         let (hoisted, statement) = self.statements_then(&[], statement)?;
         let body = build.block(statements.into_iter().chain(hoisted).chain([statement]));
-        Ok(build.new_function(&format!("omp_{role}"), types.void(), parameters, body))
+        Ok(self.unit.functions.push(build.new_function(
+            &format!("omp_{role}"),
+            types.void(),
+            parameters,
+            body,
+        )))
     }
 }
 

@@ -1,0 +1,332 @@
+//! The host's side of target constructs: launches and data movement.
+
+use super::lower::Lowering;
+use super::map_list::{Entry, MapArrays, bits};
+use super::maps::{Group, Mapping};
+use super::runtime::Routine;
+use crate::cir::{Builder, Directive, ExprId, Leaf, Linkage, Rewriter, Setting, Sharing, StmtId, TypeId};
+use crate::device::DeviceKind;
+use crate::diagnostics::Result;
+use crate::offload::variables::{Base, root_of};
+use crate::offload::{Capture, Passing, Region, Variable};
+
+/// The version of libomptarget's record of kernel arguments.
+const ARGUMENTS_VERSION: i32 = 3;
+/// libomptarget's number for the default device, which OpenMP gives to the host.
+const DEFAULT_DEVICE: i32 = -1;
+/// With no more teams than this, a thread's number in the grid fits in 31 bits.
+const MOST_TEAMS: i32 = 1 << 21;
+
+impl<'u> Lowering<'u> {
+    pub fn target(&mut self, build: Builder<'u>, stmt: StmtId, target: &'u Directive) -> Result<StmtId> {
+        let Some(region) = self.regions.get(&stmt).map(|&index| &self.plan.regions[index]) else {
+            return Err(self.unit.unsupported(build.span, "a target region inside another"));
+        };
+        let (mut statements, options) = (Vec::new(), &self.plan.options);
+        let slots: Vec<_> =
+            region.captures.iter().map(|capture| self.slot(build, capture, &mut statements)).collect();
+        let fallback = match options.mandatory && self.is_host() && !options.devices.is_empty() {
+            true => self.run(
+                build,
+                Routine::Error,
+                &[
+                    self.location(build),
+                    build.int(2),
+                    build.string("offloading is mandatory, but the region did not run on a device"),
+                ],
+            ),
+            false => build.eval(build.call(self.scoped(|this| this.host_version(build, region))?, &slots)),
+        };
+        if !self.is_host() || options.devices.is_empty() {
+            return Ok(build.block(statements.into_iter().chain([fallback])));
+        }
+        let mut launch = Vec::new();
+        let device = self.device(build, target, &mut launch)?;
+        let maps = self.kernel_maps(build, region, &slots, &mut launch)?;
+        let mut is_refused = self.launch(build, region, device, maps, &mut launch)?;
+        if options.devices.iter().any(|device| !device.kind.runs_on_host_cores()) {
+            is_refused = build.and(
+                is_refused,
+                build.comma(self.call(build, Routine::NoteFallback, &[device]), build.int(1)),
+            );
+        }
+        let is_refused = build.sequence(launch, is_refused);
+        let runs_here = self
+            .optional(target.condition())?
+            .map_or(is_refused, |condition| build.or(build.not(condition), is_refused));
+        statements.push(build.when(runs_here, fallback));
+        Ok(build.block(statements))
+    }
+
+    /// What the host has for a kernel's parameter.
+    fn slot(&self, build: Builder<'u>, capture: &Capture, statements: &mut Vec<StmtId>) -> ExprId {
+        let (place, ty) = (self.place_of(build, capture.variable), self.slot_type(capture));
+        match capture.passing {
+            Passing::Value if ty == self.unit.types.size() => {
+                let bits = build.bitcast(place, bits_of(build, build.type_of(place)));
+                build.once(statements, "bits", build.convert(bits, ty))
+            }
+            Passing::Value | Passing::Pointer => build.once(statements, "pointer", build.convert(place, ty)),
+            Passing::Copy | Passing::DeviceAddress | Passing::Mapped => {
+                build.convert(build.address_of(place), ty)
+            }
+        }
+    }
+
+    pub fn slot_type(&self, capture: &Capture) -> TypeId {
+        let types = &self.unit.types;
+        let is_number =
+            capture.passing == Passing::Value && types.pointee(capture.variable.ty(self.unit)).is_none();
+        if is_number { types.size() } else { types.void_pointer() }
+    }
+
+    /// The entries of a launch. Those for parameters are in the order of their slots.
+    fn kernel_maps(
+        &mut self,
+        build: Builder<'u>,
+        region: &Region,
+        slots: &[ExprId],
+        statements: &mut Vec<StmtId>,
+    ) -> Result<MapArrays> {
+        let (unit, target) = (self.unit, region.directive(self.unit));
+        let mut mapping = self.begin_mapping(build, target, statements);
+        let is_for = |group: &Group, capture: &Capture| match (group.base, capture.passing) {
+            _ if group.has_iterators() => false,
+            (Base::Variable(variable), Passing::Mapped) => variable == capture.variable,
+            (Base::Pointer(pointer), Passing::Pointer) => {
+                Variable::named_by(unit, pointer) == Some(capture.variable)
+            }
+            _ => false,
+        };
+        let (passed, others): (Vec<_>, Vec<_>) = self
+            .groups(target)
+            .into_iter()
+            .partition(|group| region.captures.iter().any(|capture| is_for(group, capture)));
+        let mut others = Some(others);
+        for (capture, &slot) in region.captures.iter().zip(slots) {
+            // A pointer is looked up after all that it might point into is mapped, and before any is unmapped.
+            if capture.passing == Passing::Pointer && target.clauses[capture.clause].implied_by.is_some() {
+                self.map_groups(build, &mut mapping, &others.take().unwrap_or_default(), statements)?;
+            }
+            if let Some(group) = passed.iter().find(|group| is_for(group, capture)) {
+                self.map_group(build, &mut mapping, group, bits::PARAMETER, statements)?;
+                continue;
+            }
+            let (size, bits) = match capture.passing {
+                Passing::Copy => (build.size_of(capture.variable.ty(unit)), bits::PRIVATE | bits::TO),
+                Passing::Value | Passing::DeviceAddress => (build.size(8), bits::LITERAL),
+                Passing::Mapped | Passing::Pointer => {
+                    return Err(unit.unsupported(
+                        build.span,
+                        format!("mapping '{}' only through an iterator", capture.variable.name(unit)),
+                    ));
+                }
+            };
+            self.push_entry(
+                build,
+                &mut mapping.list,
+                Entry { base: slot, begin: slot, size, bits: bits | bits::PARAMETER, parent: None },
+                statements,
+            );
+        }
+        self.map_groups(build, &mut mapping, &others.unwrap_or_default(), statements)?;
+        Ok(self.finish_map_list(build, mapping.list, statements))
+    }
+
+    fn map_groups(
+        &mut self,
+        build: Builder<'u>,
+        mapping: &mut Mapping,
+        groups: &[Group],
+        statements: &mut Vec<StmtId>,
+    ) -> Result<()> {
+        groups.iter().try_for_each(|group| self.map_group(build, mapping, group, 0, statements))
+    }
+
+    /// The teams, threads and trip count to ask a GPU for, each 0 if there is no preference.
+    pub fn geometry(&mut self, build: Builder<'u>, region: &Region) -> Result<[ExprId; 3]> {
+        let (execution, zero) = (&region.execution, build.int(0));
+        let teams = match self.optional(execution.teams)? {
+            _ if !execution.is_launched_as_league => build.int(1),
+            teams => teams.map_or(zero, |teams| build.lesser(teams, build.int(MOST_TEAMS))),
+        };
+        Ok([
+            teams,
+            self.optional(execution.threads)?.unwrap_or(zero),
+            self.optional(execution.trip_count)?.unwrap_or(zero),
+        ])
+    }
+
+    /// Whether the launch was refused.
+    fn launch(
+        &mut self,
+        build: Builder<'u>,
+        region: &Region,
+        device: ExprId,
+        maps: MapArrays,
+        statements: &mut Vec<StmtId>,
+    ) -> Result<ExprId> {
+        let (zero, null) = (build.int(0), build.null());
+        let [teams, threads, trips] =
+            match self.plan.options.devices.iter().any(|device| !device.kind.runs_on_host_cores()) {
+                true => self.geometry(build, region)?.map(|count| build.once(statements, "count", count)),
+                false => [zero; 3],
+            };
+        let [bases, begins, sizes, kinds] = maps.arrays;
+        let members = [
+            build.int(ARGUMENTS_VERSION),
+            maps.count,
+            bases,
+            begins,
+            sizes,
+            kinds,
+            null,
+            null,
+            trips,
+            zero,
+            teams,
+            zero,
+            zero,
+            threads,
+            zero,
+            zero,
+            zero,
+        ];
+        let arguments = build.variable(
+            statements,
+            "arguments",
+            build.aggregate(self.record("KernelArguments", "iipppppplliiiiiii"), members),
+        );
+        let key = build.new_global(
+            &super::register::region_id_name(&region.name),
+            Linkage::External,
+            self.unit.types.char(),
+            None,
+        );
+        let key = build.address_of(build.global(self.unit.globals.push(key)));
+        Ok(self.call(
+            build,
+            Routine::Launch,
+            &[self.location(build), device, teams, threads, key, build.address_of(arguments)],
+        ))
+    }
+
+    fn device(
+        &mut self,
+        build: Builder<'u>,
+        directive: &Directive,
+        statements: &mut Vec<StmtId>,
+    ) -> Result<ExprId> {
+        let Some(number) = self.optional(directive.setting(Setting::Device))? else {
+            return Ok(build.int(DEFAULT_DEVICE));
+        };
+        let number = build.once(statements, "device", build.convert(number, self.unit.types.int()));
+        let is_host = build.equal(number, build.int(DEFAULT_DEVICE));
+        Ok(build.once(
+            statements,
+            "device",
+            build.select(is_host, self.call(build, Routine::InitialDevice, &[]), number),
+        ))
+    }
+
+    /// `target data`, `target enter data`, `target exit data` and `target update`.
+    pub fn target_data(&mut self, build: Builder<'u>, directive: &'u Directive) -> Result<StmtId> {
+        if !self.is_host() || self.plan.options.devices.is_empty() {
+            return Ok(build.block(directive.body.map(|body| self.stmt(body)).transpose()?));
+        }
+        let mut statements = Vec::new();
+        let condition = self.optional(directive.condition())?.map(|condition| {
+            build.once(&mut statements, "condition", build.convert(condition, self.unit.types.bool()))
+        });
+        let device = self.device(build, directive, &mut statements)?;
+        let mut mapping = self.begin_mapping(build, directive, &mut statements);
+        self.map_groups(build, &mut mapping, &self.groups(directive), &mut statements)?;
+        let lookups = self.device_address_lookups(build, &mut mapping, directive, &mut statements)?;
+        let maps = self.finish_map_list(build, mapping.list, &mut statements);
+        let transfer = |this: &Self, routine| {
+            let call = this.run(
+                build,
+                routine,
+                &[&[this.location(build), device, maps.count], &maps.arrays[..], &[build.null(); 2]].concat(),
+            );
+            condition.map_or(call, |condition| build.when(condition, call))
+        };
+        statements.push(transfer(
+            self,
+            match directive.leaf() {
+                Leaf::TargetUpdate => Routine::DataUpdate,
+                Leaf::TargetExitData => Routine::DataEnd,
+                _ => Routine::DataBegin,
+            },
+        ));
+        if let Some(body) = directive.body {
+            let bases =
+                build.convert(maps.arrays[0], self.unit.types.pointer_to(self.unit.types.void_pointer()));
+            for (variable, is_pointer, position) in lookups {
+                let (var, address) = (self.bind_new(build, variable), build.element(bases, position));
+                statements.push(if is_pointer {
+                    build.declare(var, Some(address))
+                } else {
+                    build.alias(var, address)
+                });
+            }
+            statements.extend([self.stmt(body)?, transfer(self, Routine::DataEnd)]);
+        }
+        Ok(build.block(statements))
+    }
+
+    /// Entries whose bases libomptarget replaces by device addresses: each variable, whether it is a pointer
+    /// that gets the address, and the entry's position.
+    fn device_address_lookups(
+        &mut self,
+        build: Builder<'u>,
+        mapping: &mut Mapping,
+        directive: &Directive,
+        statements: &mut Vec<StmtId>,
+    ) -> Result<Vec<(Variable, bool, ExprId)>> {
+        let (unit, mut lookups) = (self.unit, Vec::new());
+        for sharing in [Sharing::UseDevicePtr, Sharing::UseDeviceAddr] {
+            for item in directive.items(sharing) {
+                let is_direct = Variable::containing(unit, item.place).is_some()
+                    || matches!(Base::of(unit, item), Base::Pointer(pointer) if Variable::named_by(unit, pointer).is_some());
+                let variable = root_of(unit, item).filter(|_| is_direct).ok_or_else(|| {
+                    unit.unsupported(unit[item.place].span, format!("this item in '{sharing}'"))
+                })?;
+                let (place, lowered) = (self.place_of(build, variable), self.item(item)?);
+                let is_pointer = unit.types.pointee(variable.ty(unit)).is_some()
+                    && (sharing == Sharing::UseDevicePtr || matches!(Base::of(unit, item), Base::Pointer(_)));
+                let base =
+                    build.once(statements, "base", if is_pointer { place } else { build.address_of(place) });
+                let begin = if sharing == Sharing::UseDevicePtr {
+                    base
+                } else {
+                    self.extent(build, &lowered, statements).begin
+                };
+                lookups.push((variable, is_pointer, self.next_position(build, &mapping.list, statements)));
+                self.push_entry(
+                    build,
+                    &mut mapping.list,
+                    Entry { base, begin, size: build.size(0), bits: bits::RETURN_ADDRESS, parent: None },
+                    statements,
+                );
+            }
+        }
+        Ok(lookups)
+    }
+
+    /// Whether a region's host version runs only if the user turns offloading off.
+    pub fn is_sure_to_offload(&self, target: &Directive) -> bool {
+        let has_cpu = self.plan.options.devices.iter().any(|device| device.kind == DeviceKind::Cpu);
+        has_cpu && target.condition().is_none() && target.setting(Setting::Device).is_none()
+    }
+}
+
+/// The integer type in which a value of type `ty` travels.
+pub fn bits_of(build: Builder, ty: TypeId) -> TypeId {
+    let types = &build.unit.types;
+    if types.as_int(ty).is_some() {
+        ty
+    } else {
+        types.integer(8 * types.size_of(ty).unwrap_or(8) as u32, false)
+    }
+}
