@@ -1,0 +1,15 @@
+//! C as a whole: generated programs compared with GCC's builds of them, the debugger, and very large input.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod calling_convention;
+mod csmith;
+mod debugger;
+
+/// The seeds to try: `usual`, or the range in `OMPCC_TEST_SEEDS`, such as `100..1100`.
+fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("OMPCC_TEST_SEEDS") else { return usual };
+    let (start, end) = range.split_once("..").expect("a range");
+    start.parse().expect("a number")..end.parse().expect("a number")
+}
