@@ -12,6 +12,13 @@ pub use values::*;
 
 // ---- The back end ----
 
+/// Registers every target, once. libclang registers them all too, and two threads doing so at the same
+/// time can tie LLVM's list into a loop; so this comes before any use of either.
+pub(crate) fn register_targets() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| inkwell::targets::Target::initialize_all(&Default::default()));
+}
+
 /// What LLVM said while it worked, as (is an error, text).
 pub(crate) type Messages = Vec<(bool, String)>;
 

@@ -4,14 +4,13 @@ pub(crate) mod fat;
 pub(crate) mod registration;
 
 use std::cell::RefCell;
-use std::sync::Once;
 
 use inkwell::OptimizationLevel;
 use inkwell::context::{Context, ContextRef};
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::{Linkage, Module};
 use inkwell::passes::PassBuilderOptions;
-use inkwell::targets::{self, CodeModel, InitializationConfig, RelocMode, TargetMachine, TargetTriple};
+use inkwell::targets::{self, CodeModel, RelocMode, TargetMachine, TargetTriple};
 
 use crate::codegen::Optimization;
 use crate::device::{DeviceKind, Side};
@@ -46,7 +45,7 @@ pub struct Target {
 }
 
 impl Target {
-    /// Sets up the one LLVM target that `side` needs.
+    /// The target that `side` needs.
     pub fn new(side: &Side, optimization: Optimization) -> Result<Self> {
         let (cpu, features) = match side {
             Side::Device(device) if device.kind == DeviceKind::Amdgcn => (device.arch.as_str(), ""),
@@ -55,7 +54,7 @@ impl Target {
             }
             _ => ("x86-64", ""),
         };
-        initialize(side);
+        llvm::register_targets();
         let level = match optimization {
             Optimization::None => OptimizationLevel::None,
             Optimization::Less => OptimizationLevel::Less,
@@ -143,6 +142,8 @@ impl Target {
             let text = text.trim_end().trim_start_matches("<unknown>:0:0: ");
             match is_error {
                 true => errors.push(Diagnostic::error(None, text)),
+                // Generated loops ask for vectorisation in case it is possible.
+                false if text.contains("the optimizer was unable to perform the requested") => {}
                 false => self.warnings.borrow_mut().push(Diagnostic::warning(WARNING_NAME, None, text)),
             }
         }
@@ -170,16 +171,6 @@ pub fn verify(module: &Module<'_>) -> Result<()> {
         let file = module.get_source_file_name().to_string_lossy();
         Error::message(format!("internal error: invalid LLVM IR for {file}: {}", problem.to_string_lossy()))
     })
-}
-
-fn initialize(side: &Side) {
-    static ONCE: [Once; 3] = [const { Once::new() }; 3];
-    let config = InitializationConfig { disassembler: false, ..InitializationConfig::default() };
-    match side.device_kind() {
-        Some(DeviceKind::Amdgcn) => ONCE[0].call_once(|| targets::Target::initialize_amd_gpu(&config)),
-        Some(DeviceKind::Nvptx) => ONCE[1].call_once(|| targets::Target::initialize_nvptx(&config)),
-        _ => ONCE[2].call_once(|| targets::Target::initialize_x86(&config)),
-    }
 }
 
 /// The oldest PTX that has both the processor and every instruction that the runtime uses.

@@ -15,7 +15,7 @@ use super::threads::Task;
 use super::timing::Timings;
 use crate::backend::fat::{self, DeviceCode};
 use crate::backend::{self, Format, Target};
-use crate::cir::Unit;
+use crate::cir::{self, Unit};
 use crate::device::{Device, DeviceKind, Side};
 use crate::diagnostics::{Diagnostic, Error, Result};
 use crate::frontend::{self, OpenMp, Parsed};
@@ -228,7 +228,7 @@ impl<'a> Job<'a> {
         };
         let bytes = match self.product {
             Product::Nothing => return Ok(part),
-            Product::Cir => print_cir(&unit),
+            Product::Cir => unit.to_string().into_bytes(),
             Product::Code(format) => self.with_module(unit, plan, &mut part.warnings, |module, target| {
                 self.step("optimise", side, || target.optimize(module))?;
                 if format != Format::Object {
@@ -251,7 +251,7 @@ impl<'a> Job<'a> {
         offload::agree(&host.plan, &mut plan)?;
         let bytes = match self.product {
             Product::Nothing => return Ok(part),
-            Product::Cir => print_cir(&unit),
+            Product::Cir => unit.to_string().into_bytes(),
             Product::Code(format) if alone && self.link.is_none() => {
                 let format = if format == Format::Object && side.is_gpu() { Format::Bitcode } else { format };
                 self.with_module(unit, &plan, &mut part.warnings, |module, target| {
@@ -302,9 +302,11 @@ impl<'a> Job<'a> {
 
     fn plan(&self, unit: &mut Unit, side: &Side, file_hash: u64) -> Result<Plan> {
         let (devices, mandatory) = (self.options.frontend.devices.clone(), self.options.mandatory);
-        self.step("plan", side, || {
-            offload::plan(unit, side, &offload::Options { file_hash, devices, mandatory })
-        })
+        let verify = |unit: &Unit| if self.options.verifies() { cir::verify(unit) } else { Ok(()) };
+        verify(unit)?;
+        let options = offload::Options { file_hash, devices, mandatory };
+        let plan = self.step("plan", side, || offload::plan(unit, side, &options))?;
+        verify(unit).map(|()| plan)
     }
 
     /// Generates the side's module and lends it to `work`.
@@ -340,10 +342,6 @@ impl<'a> Job<'a> {
     fn step<T>(&self, step: &str, side: &Side, work: impl FnOnce() -> T) -> T {
         self.options.timings.measure(format_args!("{step} {} for {side}", self.path.display()), work)
     }
-}
-
-fn print_cir(unit: &Unit) -> Vec<u8> {
-    unit.name.clone().into_bytes()
 }
 
 /// The error, preceded by the warnings of the stages before it.

@@ -11,7 +11,7 @@ use std::time::Duration;
 pub use process::Outcome;
 
 pub const OMPCC: &str = env!("CARGO_BIN_EXE_ompcc");
-pub const TIME_LIMIT: Duration = Duration::from_secs(120);
+pub const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 pub struct Scratch(tempfile::TempDir);
 

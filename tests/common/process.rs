@@ -1,9 +1,11 @@
 //! Running a program under a time limit.
 
 use std::io::{Read, Seek};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process_group};
 use wait_timeout::ChildExt;
 
 /// How a program ended, and what it printed.
@@ -28,10 +30,12 @@ impl Outcome {
 /// Output goes to files, so that a program never waits on a full pipe.
 pub fn run(command: &mut Command, limit: Duration) -> std::io::Result<Outcome> {
     let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    // In a group of its own, so that a time-out also ends what it has started.
+    command.process_group(0);
     let mut child = command.stdin(Stdio::null()).stdout(out.try_clone()?).stderr(err.try_clone()?).spawn()?;
     let status = child.wait_timeout(limit)?;
     if status.is_none() {
-        child.kill()?;
+        kill_process_group(Pid::from_child(&child), Signal::KILL)?;
         child.wait()?;
     }
     let text = |mut file: std::fs::File| -> std::io::Result<String> {

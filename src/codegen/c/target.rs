@@ -1,10 +1,8 @@
 //! What a side means for a module: its layout, its flags and its address spaces.
 
-use std::sync::Once;
-
 use inkwell::context::Context;
 use inkwell::module::Module;
-use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetTriple};
+use inkwell::targets::{CodeModel, RelocMode, Target, TargetTriple};
 use inkwell::{AddressSpace, OptimizationLevel};
 
 use crate::cir::{AtomicScope, Storage, Unit};
@@ -28,8 +26,7 @@ pub fn new_module<'c>(
     side: &Side,
     options: &Options,
 ) -> Result<Module<'c>> {
-    static REGISTER: Once = Once::new();
-    REGISTER.call_once(|| Target::initialize_all(&InitializationConfig::default()));
+    crate::llvm::register_targets();
     let triple = TargetTriple::create(side.triple());
     let target = Target::from_triple(&triple).map_err(|problem| Error::message(problem.to_string()))?;
     let machine = target

@@ -92,6 +92,7 @@ impl Tree {
             sys::IndexerCallbacks { indexDeclaration: Some(tokens::install_hook), ..Default::default() };
         let mut unit = null_mut();
         parse_on_the_calling_thread();
+        crate::llvm::register_targets();
         // SAFETY: every pointer outlives the call, and the hook is not used once the parse has ended.
         unsafe {
             let index = sys::clang_createIndex(0, 0);
