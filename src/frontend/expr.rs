@@ -22,6 +22,10 @@ impl<'t> Importer<'t> {
         if let Some(copy) = self.atomic_copy_for(expr) {
             return Ok(build.local(copy));
         }
+        self.nested(build.span, |this| this.expr_by_class(build, expr))
+    }
+
+    fn expr_by_class(&mut self, build: Builder<'t>, expr: Stmt<'t>) -> Result<ExprId> {
         match expr.class() {
             "DeclRefExpr" => self.reference(build, expr),
             "ImplicitCastExpr" => self.cast(build, expr),

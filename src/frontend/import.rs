@@ -42,7 +42,12 @@ pub struct Importer<'t> {
     pub definitions: Definitions,
     pub function: FunctionState,
     pub openmp: OpenMpState<'t>,
+    /// How many expressions and statements enclose the one being imported.
+    depth: u32,
 }
+
+/// Later passes recurse over trees, and this depth fits their stack.
+const DEEPEST_NESTING: u32 = 30_000;
 
 /// What is filled in once nothing borrows the unit.
 #[derive(Default)]
@@ -90,6 +95,7 @@ pub fn import(tree: &Tree, path: &Path, side: &Side, options: &Options) -> Resul
         definitions: Definitions::default(),
         function: FunctionState::default(),
         openmp: OpenMpState::default(),
+        depth: 0,
     };
     for decl in tree.root().members() {
         importer.file_scope_declaration(decl)?;
@@ -129,6 +135,19 @@ impl<'t> Importer<'t> {
 
     pub fn unsupported(&mut self, location: SourceLocation, what: impl std::fmt::Display) -> Error {
         self.unit.unsupported(self.span(location), what)
+    }
+
+    /// Imports something one level further in.
+    pub fn nested<T>(&mut self, span: Span, import: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == DEEPEST_NESTING {
+            return Err(self
+                .unit
+                .error(span, format!("code is nested too deeply: the limit is {DEEPEST_NESTING} levels")));
+        }
+        self.depth += 1;
+        let imported = import(self);
+        self.depth -= 1;
+        imported
     }
 
     pub fn label(&mut self, decl: Decl<'t>) -> LabelId {

@@ -88,6 +88,10 @@ impl<'t> Importer<'t> {
         let mut values = Vec::new();
         let (mut once, mut previous) = (Vec::new(), None::<(Stmt, ExprId)>);
         for (position, &source) in sources.iter().enumerate() {
+            if let Some((_, value)) = previous.filter(|&(repeated, _)| repeated == source) {
+                values.push(Some(value));
+                continue;
+            }
             if source.without_implicit_casts().class() == "EmbedExpr" {
                 values.extend(
                     source
@@ -98,9 +102,8 @@ impl<'t> Importer<'t> {
                 );
                 continue;
             }
-            let value = match previous {
-                _ if matches!(source.class(), "ImplicitValueInitExpr" | "NoInitExpr") => None,
-                Some((repeated, value)) if repeated == source => Some(value),
+            let value = match source.class() {
+                "ImplicitValueInitExpr" | "NoInitExpr" => None,
                 // `[a ... b] = f()` calls once.
                 _ if when == When::RunTime
                     && sources.get(position + 1) == Some(&source)

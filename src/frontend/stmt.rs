@@ -75,7 +75,8 @@ impl<'t> Importer<'t> {
                         .try_for_each(|decl| self.local_declaration(decl, statements));
                 }
                 _ => {
-                    let imported = self.plain_statement(build, stmt, hints)?;
+                    let imported =
+                        self.nested(build.span, |this| this.plain_statement(build, stmt, hints))?;
                     statements.append(&mut self.function.hoisted);
                     statements.push(imported);
                     return Ok(());

@@ -135,8 +135,12 @@ impl<'c> ModuleGen<'_, 'c> {
         let stride = self.size(element);
         // Runs of elements of one LLVM type, each with its first index.
         let mut runs: Vec<(u64, Vec<Value<'c>>)> = Vec::new();
+        let mut previous = None;
         for &(index, member) in members {
-            let value = self.padded_constant(member, stride)?;
+            let repeated = previous.filter(|&(previous, _)| previous == member);
+            let value =
+                repeated.map_or_else(|| self.padded_constant(member, stride), |(_, value)| Ok(value))?;
+            previous = Some((member, value));
             match runs.last_mut() {
                 Some((first, run))
                     if run[0].get_type() == value.get_type()

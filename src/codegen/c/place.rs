@@ -178,11 +178,13 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         let (first, end) = (field.bit_offset / 8, (field.bit_offset + width).div_ceil(8));
         let end_of =
             |other: &Field| other.bit_offset / 8 + other.bit_width.map_or(self.module.size(other.ty), |_| 0);
-        let lowest = fields[..index].iter().rfind(is_boundary).map_or(0, end_of);
-        let highest = fields[index..]
-            .iter()
-            .find(is_boundary)
-            .map_or(self.module.size(record), |next| next.bit_offset / 8);
+        // No container reaches past this many members.
+        const NEAR: usize = 256;
+        let (before, after) =
+            (&fields[index.saturating_sub(NEAR)..index], &fields[index..fields.len().min(index + NEAR)]);
+        let lowest = before.iter().rfind(is_boundary).map_or(0, end_of);
+        let highest =
+            after.iter().find(is_boundary).map_or(self.module.size(record), |next| next.bit_offset / 8);
         let sizes = std::iter::successors(Some(self.unit.types.align_of(field.ty)), |size| Some(size / 2));
         let mut aligned = sizes.take_while(|&size| size > 0).map(|size| (first / size * size, size));
         let fits = |&(start, size): &(u64, u64)| start >= lowest && (end..=highest).contains(&(start + size));

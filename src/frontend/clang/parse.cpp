@@ -30,6 +30,22 @@ struct GpuTraits : TargetInfo {
   }
 };
 
+// Ends the parse with an error before the recursive parser can run out of stack.
+struct StackGuard {
+  static constexpr ptrdiff_t most_bytes = 128 << 20;
+  char *start = static_cast<char *>(__builtin_frame_address(0));
+  bool has_tripped = false;
+
+  void check(Preprocessor &preprocessor, Token &token) {
+    if (!has_tripped && start - static_cast<char *>(__builtin_frame_address(0)) > most_bytes) {
+      DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
+      diagnostics.Report(token.getLocation(), diagnostics.getCustomDiagID(DiagnosticsEngine::Fatal, "code is nested too deeply"));
+      has_tripped = true;
+    }
+    if (has_tripped) token.setKind(tok::eof);
+  }
+};
+
 } // namespace
 
 extern "C" {
@@ -37,7 +53,8 @@ extern "C" {
 void ompcc_watch_directives(void *translation_unit, void (*rewrite)(void *, Tokens &), void *state) {
   Preprocessor &preprocessor = unit_of(translation_unit).getPreprocessor();
   GpuTraits::match_the_host(preprocessor.getTargetInfo());
-  preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false](const Token &token) mutable {
+  preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false, guard = StackGuard()](const Token &token) mutable {
+    guard.check(preprocessor, const_cast<Token &>(token));
     if (busy || token.isNot(tok::annot_pragma_openmp)) return;
     Tokens tokens{preprocessor, {token}, {}, {}};
     busy = true;
