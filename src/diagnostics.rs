@@ -108,6 +108,8 @@ fn source_line(location: &Location) -> Option<(String, usize)> {
     let path = Some(Path::new(&location.file)).filter(|path| path.is_file())?;
     let bytes = std::fs::read(path).ok()?;
     let line = bytes.split(|&byte| byte == b'\n').nth(location.line.checked_sub(1)? as usize)?;
+    const LONGEST_SHOWN: usize = 4096;
+    let line = Some(line).filter(|line| line.len() <= LONGEST_SHOWN)?;
     let before = line.get(..location.column.checked_sub(1)? as usize)?;
     let shown = String::from_utf8_lossy(line).trim_end().replace(char::is_control, " ");
     Some((shown, String::from_utf8_lossy(before).chars().count()))

@@ -15,6 +15,30 @@ fn check(source: &str, session: &[(&str, &str)]) {
 }
 
 #[test]
+fn inside_a_target_region() {
+    let source = r#"
+int main(void) {
+  int scale = 7, values[4] = {1, 2, 3, 4}, sum = 0;
+#pragma omp target teams distribute parallel for num_teams(1) num_threads(1) reduction(+: sum)
+  for (int i = 2; i < 4; i++) {
+    int term = values[i] * scale;
+    sum += term; // stop
+  }
+  return sum != 49;
+}
+"#;
+    check(
+        source,
+        &[
+            ("print scale", "$1 = 7"),
+            ("print values", "$2 = {1, 2, 3, 4}"),
+            ("print i", "$3 = 2"),
+            ("print term", "$4 = 21"),
+        ],
+    );
+}
+
+#[test]
 fn variables_and_types() {
     let source = r#"
 enum Colour { RED, GREEN = 5 };

@@ -111,6 +111,9 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         let strict = self.ir.fast_math.get();
         if matches!(op, BinaryOp::UnorderedAdd | BinaryOp::UnorderedSub | BinaryOp::UnorderedMul) {
             self.ir.fast_math.set(strict | REASSOCIATE | NO_SIGNED_ZEROS);
+        } else if matches!(op, BinaryOp::Min | BinaryOp::Max) {
+            // Telling the zeros apart would double the work on x86.
+            self.ir.fast_math.set(strict | NO_SIGNED_ZEROS);
         }
         let signed = |this: &Self, value| match op {
             BinaryOp::Sub | BinaryOp::UnorderedSub => this.ir.negate_float(value),

@@ -5,13 +5,14 @@ mod system_v;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::types::{AnyType, BasicMetadataTypeEnum, BasicType, FunctionType};
+use inkwell::values::InstructionOpcode as Op;
 
 use super::function::FunctionGen;
 use super::place::Place;
 use super::{ModuleGen, attributes};
 use crate::cir::TypeId;
 use crate::device::Side;
-use crate::llvm::{Type, Value};
+use crate::llvm::{Bounds, Type, Value};
 
 /// How one argument or result travels.
 #[derive(Clone)]
@@ -166,14 +167,11 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         let (pointer, align) = (self.module.pointer_type(), self.unit.types.align_of(ty));
         let mut address = self.ir.load(pointer, cursor, 8);
         if align > slot {
-            let (long, byte) = (self.module.int_type(64), self.module.int_type(8));
-            let beyond =
-                self.ir.offset(address, byte, self.module.int(64, align - 1), crate::llvm::Bounds::Unknown);
-            let mask = self.module.int(64, -i128::from(align));
-            address = self
-                .call_intrinsic("llvm.ptrmask", &[pointer, long], &[beyond, mask])
-                .try_as_basic_value()
-                .unwrap_basic();
+            // Not `llvm.ptrmask`, on which NVPTX's inference of address spaces crashes.
+            let number = self.ir.cast(Op::PtrToInt, address, self.module.int_type(64));
+            let negated = self.ir.binary(Op::Sub, self.module.int(64, 0), number);
+            let padding = self.ir.binary(Op::And, negated, self.module.int(64, align - 1));
+            address = self.ir.offset(address, self.module.int_type(8), padding, Bounds::Forwards);
         }
         self.ir.store(cursor, self.add_bytes(address, self.module.size(ty).next_multiple_of(slot)), 8);
         address
