@@ -66,7 +66,9 @@ static void *try_allocate(size_t alignment, size_t size, Allocator *pool, Alloca
     if (pool) fetch_add(&pool->used, -size);
     return NULL;
   }
-  Header *block = (Header *)__builtin_align_up(storage + sizeof(Header), alignment);
+  // Not __builtin_align_up, whose llvm.ptrmask crashes LLVM 22's NVPTX back end.
+  char *earliest = storage + sizeof(Header);
+  Header *block = (Header *)(earliest + (-(uintptr_t)earliest & (alignment - 1)));
   block[-1] = (Header){storage, size, pool, handle};
   return block;
 }

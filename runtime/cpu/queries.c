@@ -1,5 +1,6 @@
 // The omp_* routines that say where a thread is.
 #include "clock.h"
+#include "interface.h"
 #include "state.h"
 
 int omp_get_level(void) { return __ompcc_self.level; }
@@ -11,6 +12,7 @@ int omp_get_team_num(void) { return __ompcc_self.team_number; }
 int omp_get_num_teams(void) { return __ompcc_self.team_count ?: 1; }
 int omp_get_thread_limit(void) { return __ompcc_self.thread_limit > 0 ? __ompcc_self.thread_limit : INT32_MAX; }
 int omp_get_num_procs(void) { return __ompcc_core_count(); }
+int8_t __kmpc_is_spmd_exec_mode(void) { return false; }
 
 // Null where that level's team is one thread.
 static const Thread *ancestor(int level) {

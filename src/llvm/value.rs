@@ -190,6 +190,13 @@ impl<'ctx> Value<'ctx> {
         }
     }
 
+    /// Gives an instruction another's node of one kind.
+    pub fn copy_metadata(self, from: Self, kind: u32) {
+        if let Some(node) = from.metadata(kind).filter(|_| self.is(LLVMIsAInstruction)) {
+            unsafe { LLVMSetMetadata(self.0, kind, node.0) };
+        }
+    }
+
     /// The text of a metadata string.
     pub fn as_text(self) -> Option<String> {
         let mut length = 0;

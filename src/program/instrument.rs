@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::graph::Graph;
 use super::ir::{self, Edit};
+use super::source_text::Sources;
 use super::{Options, library, runtime};
 use crate::codegen::Optimization;
 use crate::device::DeviceKind;
@@ -26,7 +27,7 @@ pub(super) fn for_vgpu<'ctx>(module: &Module<'ctx>, graph: &Graph<'ctx>, options
         module,
         layout: ir::layout(module),
         texts: FxHashMap::default(),
-        sources: FxHashMap::default(),
+        sources: Sources::default(),
     };
     for (function, is_recursive) in graph.callees_first() {
         let instructions: Vec<_> = function.instructions().collect();
@@ -59,8 +60,7 @@ struct Instrumenter<'a, 'ctx> {
     module: &'a Module<'ctx>,
     layout: TargetData,
     texts: FxHashMap<String, PointerValue<'ctx>>,
-    /// The lines of each source file, or none if it cannot be read.
-    sources: FxHashMap<String, Vec<Vec<u8>>>,
+    sources: Sources,
 }
 
 impl<'ctx> Instrumenter<'_, 'ctx> {
@@ -154,10 +154,7 @@ impl<'ctx> Instrumenter<'_, 'ctx> {
 
     /// A `Site` of runtime/include/simulator.h.
     fn site(&mut self, location: &Location, is_write: bool) -> PointerValue<'ctx> {
-        let lines = self.sources.entry(location.file.clone()).or_insert_with(|| read_lines(&location.file));
-        let line = lines.get((location.line as usize).wrapping_sub(1));
-        let rest = line.and_then(|line| line.get((location.column as usize).wrapping_sub(1)..));
-        let expression = String::from_utf8_lossy(leading_operand(rest.unwrap_or_default())).into_owned();
+        let (location, expression) = self.sources.operand_at(location);
         let context = self.module.get_context();
         let number = |value: u32| context.i32_type().const_int(value.into(), false).into();
         let fields = [
@@ -190,47 +187,5 @@ impl<'ctx> Instrumenter<'_, 'ctx> {
     fn declare(&self, name: &str, parameters: &[BasicMetadataTypeEnum<'ctx>]) -> FunctionValue<'ctx> {
         let signature = self.module.get_context().void_type().fn_type(parameters, false);
         self.module.get_function(name).unwrap_or_else(|| self.module.add_function(name, signature, None))
-    }
-}
-
-fn read_lines(file: &str) -> Vec<Vec<u8>> {
-    // A pipe or a terminal has already been read.
-    let bytes = Some(std::path::Path::new(file))
-        .filter(|path| path.is_file())
-        .and_then(|path| std::fs::read(path).ok());
-    bytes.unwrap_or_default().split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect()
-}
-
-/// The operand that `text` starts with, such as `*p` or `s.rows[i + 1]->x`. Empty if it does not end on the line.
-fn leading_operand(text: &[u8]) -> &[u8] {
-    let mut end = text.iter().take_while(|byte| b"*+-".contains(byte)).count();
-    let mut depth = 0;
-    while let Some(&byte) = text.get(end) {
-        match byte {
-            b'(' | b'[' => depth += 1,
-            b')' | b']' if depth > 0 => depth -= 1,
-            b'-' if text[end..].starts_with(b"->") => end += 1,
-            _ if depth > 0 || byte.is_ascii_alphanumeric() || b"_$.".contains(&byte) || !byte.is_ascii() => {}
-            _ => break,
-        }
-        end += 1;
-    }
-    if depth == 0 { &text[..end] } else { &[] }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn an_operand_ends_at_the_first_operator_outside_brackets() {
-        for (text, operand) in [
-            ("s.rows[i + 1]->x += 2;", "s.rows[i + 1]->x"),
-            ("*(p + i)*3", "*(p + i)"),
-            ("a[i]), b", "a[i]"),
-            ("a[i]-1", "a[i]"),
-            ("a[i +", ""),
-            ("#pragma omp target", ""),
-        ] {
-            assert_eq!(super::leading_operand(text.as_bytes()), operand.as_bytes());
-        }
     }
 }

@@ -2,24 +2,16 @@
 
 use inkwell::GlobalVisibility;
 use inkwell::module::{Linkage, Module};
-use inkwell::values::{BasicValueEnum, InstructionOpcode};
 use rustc_hash::FxHashSet;
 
-use super::ir::{self, Edit};
-use super::runtime;
+use super::{ir, runtime};
 use crate::device::DeviceKind;
 use crate::diagnostics::{Error, Result};
 use crate::llvm::value::{self, Value};
 
 /// See runtime/include/libc.h.
-const LIBC_PREFIX: &str = "__ompcc_libc_";
+pub(super) const LIBC_PREFIX: &str = "__ompcc_libc_";
 const DEFAULT_HEAP_SIZE: u64 = 128 << 20;
-
-/// The math intrinsics that a GPU's back end cannot lower, or only roughly.
-const MATH_INTRINSICS: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow \
-                               powi ldexp lround llround lrint llrint";
-/// Those that AMD's lowers accurately for `float`, in fewer instructions than libclc.
-const AMD_FLOAT_INTRINSICS: &str = "exp exp2 exp10 log log2 log10 ldexp";
 
 /// The names of what came from the libraries, and of what they in turn expect from the image's link.
 #[derive(Default)]
@@ -33,9 +25,6 @@ impl Library {
 
 pub(super) fn join(module: &Module<'_>, kind: DeviceKind) -> Result<Library> {
     let Some([runtime, math]) = runtime::bitcode(kind) else { return Ok(Library::default()) };
-    if kind != DeviceKind::Vgpu {
-        call_library_for_math(module, kind)?;
-    }
     let mut wanted = Value::globals(module);
     let own: FxHashSet<_> = wanted.iter().copied().collect();
     wanted.retain(|&each| is_undefined(each));
@@ -107,43 +96,6 @@ pub(super) fn join_bitcode(
 
 fn find<'ctx>(module: &Module<'ctx>, name: &str) -> Option<Value<'ctx>> {
     ir::function(module, name).or_else(|| module.get_global(name).map(Value::of))
-}
-
-fn call_library_for_math(module: &Module<'_>, kind: DeviceKind) -> Edit {
-    let declare = |name: &str, is_float: bool, signature| {
-        let name = format!("{LIBC_PREFIX}{name}{}", if is_float { "f" } else { "" });
-        module.get_function(&name).unwrap_or_else(|| module.add_function(&name, signature, None))
-    };
-    let context = module.get_context();
-    for function in module.get_functions().collect::<Vec<_>>() {
-        let name = function.get_name().to_string_lossy();
-        let parts: Vec<_> = name.split('.').collect();
-        if let ["llvm", operation, types @ ..] = &parts[..] {
-            let (is_float, is_double) = (types.contains(&"f32"), types.contains(&"f64"));
-            let is_in = |list: &str| list.split_whitespace().any(|each| each == *operation);
-            let is_native = kind == DeviceKind::Amdgcn && is_float && is_in(AMD_FLOAT_INTRINSICS);
-            if (is_float || is_double) && is_in(MATH_INTRINSICS) && !is_native {
-                let name = if *operation == "powi" { "__powi" } else { operation };
-                function.replace_all_uses_with(declare(name, is_float, function.get_type()));
-            }
-        }
-        let is_remainder = |each: &Value<'_>| each.opcode() == Some(InstructionOpcode::FRem);
-        for remainder in Value::of(function).instructions().filter(is_remainder).collect::<Vec<_>>() {
-            if let BasicValueEnum::FloatValue(value) = remainder.basic()
-                && let Some(real) = [context.f32_type(), context.f64_type()]
-                    .into_iter()
-                    .find(|&real| real == value.get_type())
-            {
-                let fmod =
-                    declare("fmod", real == context.f32_type(), real.fn_type(&[real.into(); 2], false));
-                let operands: Vec<_> =
-                    (0..2).filter_map(|index| Some(remainder.operand(index)?.basic().into())).collect();
-                let call = ir::builder_before(module, remainder).build_call(fmod, &operands, "")?;
-                ir::replace(remainder, Value::of(call));
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Gives runtime/gpu/heap.c its pool, if the program uses it.

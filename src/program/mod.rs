@@ -8,11 +8,13 @@ mod exports;
 mod fold;
 mod graph;
 mod instrument;
+mod intrinsics;
 mod ir;
 mod library;
 mod report;
 mod resources;
 pub mod runtime;
+mod source_text;
 mod state_machine;
 mod undefined;
 
@@ -72,10 +74,16 @@ pub fn link<'ctx>(
     if !exports.has_indirect_functions {
         fold::device_functions(&module);
     }
+    if device.kind.is_gpu() {
+        intrinsics::for_memory_functions(&module)?;
+    }
     // With locals in registers, pointers can be followed and sizes are near their final ones.
     let cleans_up = optimizes && device.kind.is_gpu();
     target.run_passes(&module, if cleans_up { "globaldce,function(sroa)" } else { "globaldce" })?;
 
+    if !device.kind.runs_on_host_cores() {
+        intrinsics::call_library_for_math(&module, device.kind)?;
+    }
     state_machine::declare(&module);
     let library = library::join(&module, device.kind)?;
     library::define_heap(&module, options.heap_size)?;
@@ -103,6 +111,9 @@ pub fn link<'ctx>(
             target.run_passes(&module, "cgscc(inline),function(sroa)")?;
         }
         instrument::for_vgpu(&module, &current_graph(), options)?;
+    }
+    if device.arch.starts_with("gfx11") {
+        intrinsics::isolate_traps(&module)?;
     }
     target.run_passes(&module, "globaldce")?;
     Ok(Program { module, report })

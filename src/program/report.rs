@@ -1,9 +1,8 @@
 //! What linking found out, for `--explain`.
 
 use super::exports::Exports;
-use super::resources;
 use crate::device::{Device, KernelMode};
-use crate::diagnostics::{Error, Location, Result};
+use crate::diagnostics::{Location, Result};
 
 /// What linking found out.
 #[derive(Clone, Debug, Default)]
@@ -61,8 +60,7 @@ impl Report {
 
     /// Fills in each kernel's resources from the finished image. Only a real GPU has any.
     pub fn read_resources(&mut self, device: &Device, image: &[u8]) -> Result<()> {
-        let found = resources::read(device.kind, image)
-            .ok_or_else(|| Error::message(format!("the image for {device} does not describe its kernels")))?;
+        let found = Resources::of_kernels(device.kind, image)?;
         for kernel in &mut self.kernels {
             kernel.resources = found.get(&kernel.name).copied();
         }

@@ -1,20 +1,28 @@
 //! Reads each kernel's registers, shared memory and scratch from a GPU's image.
 
+use std::collections::BTreeMap;
+
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolIndex};
-use rustc_hash::FxHashMap;
 
 use super::report::Resources;
 use crate::device::DeviceKind;
+use crate::diagnostics::{Error, Result};
 
 type Image<'a> = ElfFile64<'a, LittleEndian>;
-type ByKernel = FxHashMap<String, Resources>;
+type ByKernel = BTreeMap<String, Resources>;
 
-pub(super) fn read(kind: DeviceKind, image: &[u8]) -> Option<ByKernel> {
-    match kind {
-        DeviceKind::Amdgcn => from_code_object(&Image::parse(image).ok()?),
-        DeviceKind::Nvptx => from_cubin(&Image::parse(image).ok()?),
-        DeviceKind::Cpu | DeviceKind::Vgpu => Some(ByKernel::default()),
+impl Resources {
+    /// Those of each kernel in a finished image, by name. Only a real GPU's kernels have any.
+    pub fn of_kernels(kind: DeviceKind, image: &[u8]) -> Result<BTreeMap<String, Self>> {
+        let read = match kind {
+            DeviceKind::Amdgcn => from_code_object,
+            DeviceKind::Nvptx => from_cubin,
+            DeviceKind::Cpu | DeviceKind::Vgpu => return Ok(ByKernel::new()),
+        };
+        let found = Image::parse(image).ok().and_then(|image| read(&image));
+        found
+            .ok_or_else(|| Error::message(format!("the {} image does not describe its kernels", kind.name())))
     }
 }
 

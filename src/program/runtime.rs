@@ -27,6 +27,8 @@ pub fn host_support(has_vgpu_image: bool) -> Archive {
         "--undefined=__ompcc_track_device_memory",
         "--wrap=omp_init_allocator",
         "--wrap=__kmpc_init_allocator",
+        "--wrap=__kmpc_push_num_teams",
+        "--wrap=omp_set_num_teams",
     ];
     let linker_flags = if has_vgpu_image { flags } else { &flags[1..] };
     Archive { name: "libompcc-host.a", bytes: built!("host.a"), linker_flags }
