@@ -1,0 +1,104 @@
+//! The finished images, as a GPU would get them.
+
+use object::{Object, ObjectSymbol};
+use ompcc::device::DeviceKind::{self, Amdgcn, Nvptx};
+use ompcc::program::Resources;
+
+use crate::common::Scratch;
+
+const SPMD: &str = "#include <math.h>
+#include <omp.h>
+static float weight(void) { return omp_get_thread_num() + omp_get_num_threads() * omp_get_level(); }
+void asks(float *a, int n) {
+#pragma omp target teams distribute parallel for map(a[0:n])
+  for (int i = 0; i < n; i++) a[i] = expf(a[i]) * weight();
+}
+void meets(float *a, int n) {
+#pragma omp target parallel map(a[0:n])
+  {
+#pragma omp for schedule(static, 4)
+    for (int i = 0; i < n; i++) a[i]++;
+#pragma omp single
+    a[0] = a[n - 1];
+#pragma omp critical
+    a[1]++;
+  }
+}
+double reduces(double *a, int n) {
+  double sum = 0, top = 0;
+#pragma omp target teams distribute parallel for map(a[0:n]) reduction(+: sum) reduction(max: top)
+  for (int i = 0; i < n; i++) sum += a[i], top = fmax(top, a[i]);
+  return sum + top;
+}
+";
+
+fn build(kind: DeviceKind, source: &str) -> Vec<u8> {
+    let scratch = Scratch::with(&[("a.c", source)]);
+    scratch.run(&format!("ompcc -O2 --offload-device={} --offload-device-only a.c -o image", kind.name()));
+    scratch.read("image")
+}
+
+fn resources(kind: DeviceKind, image: &[u8], parent: &str) -> Resources {
+    let kernels = Resources::of_kernels(kind, image).unwrap();
+    kernels.into_iter().find(|(name, _)| name.contains(&format!("_{parent}_l"))).unwrap().1
+}
+
+#[test]
+fn spmd_kernels_keep_no_runtime_function_and_no_scratch() {
+    for kind in [Amdgcn, Nvptx] {
+        let image = build(kind, SPMD);
+        for symbol in object::File::parse(&*image)
+            .unwrap()
+            .symbols()
+            .filter(|symbol| symbol.kind() == object::SymbolKind::Text)
+        {
+            let name = symbol.name().unwrap();
+            assert!(
+                !name.contains("__kmpc_") && !name.contains("__ompcc_") && !name.contains("omp_get"),
+                "{name}"
+            );
+        }
+        for (parent, most_shared_memory) in [("asks", 0), ("meets", 0), ("reduces", 256)] {
+            let Resources { registers, shared_memory, scratch } = resources(kind, &image, parent);
+            assert!(
+                registers > 0 && shared_memory <= most_shared_memory && scratch == 0,
+                "{kind:?} {parent}"
+            );
+        }
+    }
+}
+
+#[test]
+fn one_kernel_does_not_raise_anothers_resources() {
+    let light = "static void light_work(int *a) {
+    #pragma omp parallel
+      a[0] = 1;
+    }
+    void light(int *a) {
+    #pragma omp target map(a[0:1])
+      light_work(a);
+    }\n";
+    let heavy = "#include <math.h>
+    #include <omp.h>
+    __attribute__((noinline)) static void heavy_work(double *a) {
+      omp_set_num_threads(a[0]);
+    #pragma omp parallel for reduction(+: a[0:4])
+      for (int i = 4; i < 99; i++) a[i % 4] += pow(sin(a[i]), tan(a[i - 1]));
+    }
+    void heavy(double *a) {
+    #pragma omp target map(a[0:99])
+      heavy_work(a);
+    }\n";
+    for kind in [Amdgcn, Nvptx] {
+        let (alone, together) = (build(kind, light), build(kind, &format!("{light}{heavy}")));
+        let (light, heavy) = (resources(kind, &together, "light"), resources(kind, &together, "heavy"));
+        let alone = resources(kind, &alone, "light");
+        assert_eq!((light.registers, light.scratch), (alone.registers, alone.scratch));
+        // Alone, the few words of the workers' mailbox that no region reads are dropped.
+        assert!(light.shared_memory <= alone.shared_memory + 16, "{light:?} against {alone:?}");
+        assert!(
+            heavy.registers > light.registers && heavy.shared_memory > light.shared_memory + 16,
+            "{heavy:?}"
+        );
+    }
+}
