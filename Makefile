@@ -42,3 +42,9 @@ test: setup
 
 bench: setup
 	cargo bench --locked
+
+GPU_ARCHS := sm_75,sm_80,sm_90
+
+.PHONY: gpu-bundle
+gpu-bundle: setup build
+	scripts/make-gpu-bundle $(OMPCC) "$(PTXAS)" target/gpu-bundle $(GPU_ARCHS)
