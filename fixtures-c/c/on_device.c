@@ -52,7 +52,9 @@ int main(void) {
     lengths[2] = sizeof lengths;
     CHECK(count == 1 && lengths[2] == 12 && __builtin_clz(one) == 31 && __builtin_add_overflow(one, 0x7fffffff, &count));
     struct Odd expected = {};
-    CHECK(atomic_compare_exchange_strong(&odd, &expected, ((struct Odd){{1, 2, 3}})) && atomic_load(&odd).bytes[2] == 3);
+    CHECK(atomic_compare_exchange_strong(&odd, &expected, ((struct Odd){{1, 2, 3}})));
+    expected = odd;
+    CHECK(expected.bytes[2] == 3);
     carried[1] = carried[0];
   }
   return failed ? failed : carried[1] != 1.25L;

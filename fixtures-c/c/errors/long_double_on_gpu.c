@@ -1,4 +1,4 @@
-// devices: vgpu amdgcn nvptx
+// devices: vgpu amdgcn
 int main(void) {
   long double values[2] = {1, 2};
 #pragma omp target map(values)
