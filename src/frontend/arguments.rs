@@ -24,7 +24,7 @@ pub fn for_side(side: &Side, options: &Options) -> Vec<OsString> {
         (Side::Host, OpenMp::On) => {
             arguments.extend(words(&["-fopenmp", &version]));
             // With no target, Clang drops `declare target` and the checks on regions.
-            let triples: Vec<_> = options.devices.iter().map(parse_triple).collect();
+            let triples: Vec<_> = options.devices.iter().map(|device| parse_triple(device.kind)).collect();
             let triples = if triples.is_empty() { HOST_TRIPLE.to_owned() } else { triples.join(",") };
             arguments.extend(to_compiler(&[&format!("--offload-targets={triples}")]));
             arguments.extend(accept_old_spellings);
@@ -54,8 +54,9 @@ pub fn remap(path: &Path, contents: &Path) -> [OsString; 4] {
     ["-Xclang".into(), "-remap-file".into(), "-Xclang".into(), pair]
 }
 
-fn parse_triple(device: &Device) -> &'static str {
-    match device.kind {
+/// The target that Clang parses for: the virtual GPU sees the source as a real one does.
+pub fn parse_triple(kind: DeviceKind) -> &'static str {
+    match kind {
         DeviceKind::Vgpu => DeviceKind::Amdgcn.triple(),
         kind => kind.triple(),
     }
@@ -67,7 +68,7 @@ fn for_gpu(device: &Device, options: &Options) -> Vec<OsString> {
         DeviceKind::Vgpu => format!("-mcpu={}", DeviceKind::Amdgcn.default_arch()),
         _ => format!("-mcpu={}", device.arch),
     };
-    let target = format!("--target={}", parse_triple(device));
+    let target = format!("--target={}", parse_triple(device.kind));
     let mut arguments = words(&[&target, &processor, "-nogpulib", "-nogpuinc", "-nostdinc"]);
     arguments.extend(words(&["-Dtarget_clones(...)=", "-Wno-unsupported-floating-point-opt"]));
     if !options.arguments.iter().any(|argument| argument == "-nostdinc") {

@@ -89,7 +89,7 @@ pub fn parse(path: &Path, side: &Side, options: &Options) -> Result<Parsed> {
         path,
         prelude: openmp::PRELUDE,
         arguments: &arguments,
-        rewrite: &|tokens| openmp::rewrite_directive(tokens, options),
+        rewrite: &|tokens| openmp::rewrite_directive(tokens, side, options),
     })?;
     let mut diagnostics = tree.diagnostics(options.colour);
     if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {

@@ -1,10 +1,13 @@
 //! The maps that a target construct implies (OpenMP 5.2, 5.8.1), and written ones in their simplest form.
 
 use super::sharing::category_of;
-use super::variables::{Base, Variable, root_of, variables_in_body};
+use super::variables::{
+    Base, Variable, free_variables, is_same_expr, outermost_object, root_of, variables_in_body,
+};
 use crate::cir::{
-    Builder, CaptureClause, Category, Clause, ClauseKind, DefaultMapping, Directive, ExprId, Item, Leaf,
-    Length, Map, MapType, Range, ReductionRole, Section, Sharing, Span, Storage, Type, TypeId, Unit,
+    Builder, CaptureClause, Category, Clause, ClauseKind, DefaultMapping, Directive, ExprId, ExprKind, Item,
+    Leaf, Length, Map, MapType, Range, ReductionRole, Section, Setting, Sharing, Span, Storage, Type, TypeId,
+    Unit,
 };
 use crate::diagnostics::Result;
 
@@ -39,6 +42,7 @@ pub fn complete(build: Builder, directive: &mut Directive) -> Result<()> {
 /// `rows[0:n][0:m]`, of an array of pointers, is `rows[0:n]` and `iterator(i = 0:n): rows[i][0:m]`.
 pub fn contiguous_maps(build: Builder, mut map: Map, is_update: bool) -> Vec<Map> {
     let (unit, mut maps) = (build.unit, Vec::new());
+    iterator_as_section(build, &mut map);
     while let Some(&first) = map.item.sections.first() {
         let rest = &map.item.sections[1..];
         let mut inner =
@@ -73,6 +77,32 @@ pub fn contiguous_maps(build: Builder, mut map: Map, is_update: bool) -> Vec<Map
     maps
 }
 
+/// `iterator(i = a:b): p[i]` is `p[a:b - a]`. Mapped one by one, the elements would not be an array.
+fn iterator_as_section(build: Builder, map: &mut Map) {
+    let (unit, long) = (build.unit, build.unit.types.long());
+    let (Some(&range), true) = (map.iterators.last(), map.item.sections.is_empty()) else { return };
+    let (base, index) = match unit[map.item.place].kind {
+        ExprKind::Element(array, index) => (array, index),
+        ExprKind::Deref { pointer, .. } => match unit[pointer].kind {
+            ExprKind::Offset(base, index) if let ExprKind::Load { place, .. } = unit[base].kind => {
+                (place, index)
+            }
+            _ => return,
+        },
+        _ => return,
+    };
+    let is_iterator = is_same_expr(unit, index, build.value(build.local(range.variable)));
+    if is_iterator
+        && unit.constant(range.step) == Some(1)
+        && !free_variables(unit, base).contains_key(&Variable::Local(range.variable))
+    {
+        let lower = build.convert(range.begin, long);
+        let length = build.greater(build.minus(build.convert(range.end, long), lower), build.int(0));
+        map.item = Item { place: base, sections: vec![Section { lower, length, stride: None }] };
+        map.iterators.pop();
+    }
+}
+
 fn element_or_pointee(unit: &Unit, ty: TypeId) -> Option<TypeId> {
     unit.types.element(ty).or(unit.types.pointee(ty))
 }
@@ -101,7 +131,7 @@ fn add_implicit_clauses(build: Builder, target: &mut Directive) -> Result<()> {
             ClauseKind::UsesAllocator(_, Some(operand)) | ClauseKind::Allocate(_, Some(operand), _) => {
                 operands.push(*operand)
             }
-            ClauseKind::Setting(crate::cir::Setting::ThreadLimit, limit) => operands.push(*limit),
+            ClauseKind::Setting(Setting::ThreadLimit, limit) => operands.push(*limit),
             ClauseKind::Sharing(Sharing::Private, item) => {
                 unit.types.each_length_variable(unit[item.place].ty, &mut |length| {
                     operands.push(build.local(length))
@@ -109,7 +139,7 @@ fn add_implicit_clauses(build: Builder, target: &mut Directive) -> Result<()> {
             }
             _ => {}
         }
-        used.extend(operands.into_iter().flat_map(|operand| super::variables::free_variables(unit, operand)));
+        used.extend(operands.into_iter().flat_map(|operand| free_variables(unit, operand)));
     }
     let mut added = Vec::new();
     for (&variable, &span) in &used {
@@ -226,9 +256,9 @@ fn add_base_pointers(unit: &Unit, target: &mut Directive, used: &indexmap::Index
         let is_covered = matches!(holder, Base::Variable(variable) if is_resident(unit, variable))
             || target.maps().any(|other| {
                 let is_whole = !other.item.sections.is_empty()
-                    || super::variables::outermost_object(unit, other.item.place) == other.item.place;
+                    || outermost_object(unit, other.item.place) == other.item.place;
                 Base::of(unit, &other.item).is_same(holder, unit)
-                    && (is_whole || super::variables::is_same_expr(unit, other.item.place, pointer))
+                    && (is_whole || is_same_expr(unit, other.item.place, pointer))
             });
         if !is_covered {
             let kind = ClauseKind::Map(Map::new(pointer.into(), MapType::To));

@@ -240,7 +240,15 @@ impl<'u> Lowering<'u> {
                     (Variable::Local(unit[mapper].variable), mapping.directive.is(Leaf::TargetUpdate));
                 let var = this.bind_new(build, variable);
                 each.push(build.alias(var, element));
-                let decayed = unit[mapper].maps.iter().filter_map(|inner| decay(inner, outer, is_update));
+                // A mapper that lists only what the struct points to still needs the struct.
+                let is_own =
+                    |map: &Map| matches!(Base::of(unit, &map.item), Base::Variable(own) if own == variable);
+                let whole = Map::new(variable.place(build).into(), MapType::ToFrom);
+                let whole = (!unit[mapper].maps.iter().any(is_own)).then_some(&whole);
+                let decayed = whole
+                    .into_iter()
+                    .chain(&unit[mapper].maps)
+                    .filter_map(|inner| decay(inner, outer, is_update));
                 let maps =
                     decayed.flat_map(|map| contiguous_maps(build, map, is_update)).map(|map| (map, false));
                 mapping.active.push(mapper);

@@ -18,7 +18,10 @@
 
 use std::ops::Range;
 
-use super::tokens::{Phrase, check_clauses, closing, end_of_directive, find_outermost, phrases};
+use super::tokens::{
+    Phrase, check_clauses, closing, end_of_directive, find_outermost, phrases, write_nothing,
+};
+use crate::device::{Device, DeviceKind, Side};
 use crate::frontend::Options;
 use crate::frontend::clang::Tokens;
 
@@ -37,18 +40,23 @@ struct Choice {
     all: Range<usize>,
 }
 
-pub fn rewrite(tokens: &mut Tokens, clauses: &[Phrase], end: usize, options: &Options) {
+pub fn rewrite(tokens: &mut Tokens, clauses: &[Phrase], end: usize, side: &Side, options: &Options) {
     let choices: Vec<Choice> = clauses.iter().map(|clause| choice(tokens, clause)).collect();
     for choice in &choices {
         let directive = phrases(tokens, choice.directive.clone());
         if !check_clauses(tokens, &directive) {
-            return tokens.write([0, end]);
+            return write_nothing(tokens, end);
         }
     }
     let Some(chosen) =
         choices.iter().position(|choice| choice.sets.iter().any(|set| is_dynamic(tokens, set)))
     else {
-        return tokens.write(0..end + 1);
+        let launches = choices.iter().any(|choice| tokens.at(choice.directive.start) == "target");
+        return if launches && *side != Side::Host {
+            write_as_host(tokens, &choices, end)
+        } else {
+            tokens.write(0..end + 1)
+        };
     };
     let is_standalone = |choice: &Choice| is_standalone(tokens, choice.directive.clone());
     let with_directive: Vec<_> = choices.iter().map(is_standalone).collect();
@@ -105,6 +113,64 @@ pub fn rewrite(tokens: &mut Tokens, clauses: &[Phrase], end: usize, options: &Op
     tokens.write(statement.end..tokens.count());
 }
 
+/// A metadirective that may launch a kernel is host code, so a device's parse has to choose as the host does.
+fn write_as_host(tokens: &mut Tokens, choices: &[Choice], end: usize) {
+    tokens.write([0, 1]);
+    for choice in choices {
+        let Some((name, selectors)) = choice.sets.iter().find(|(name, _)| tokens.at(*name) == "device")
+        else {
+            tokens.write(choice.all.clone());
+            continue;
+        };
+        let properties = properties(tokens, selectors.clone());
+        let holds = properties.iter().all(|property| property.holds_for(None));
+        tokens.write(choice.all.start..*name);
+        tokens.write_new(
+            *name,
+            if holds { "device = { kind ( nohost ) }" } else { "device = { kind ( host ) }" },
+        );
+        tokens.write(selectors.end + 1..choice.all.end);
+    }
+    tokens.write([end]);
+}
+
+/// One name in a `kind`, `arch` or `isa` selector.
+struct Property {
+    selector: String,
+    name: String,
+    token: usize,
+}
+
+impl Property {
+    /// Whether it is true of a device, or of the host.
+    fn holds_for(&self, device: Option<&Device>) -> bool {
+        let kind = device.map_or(DeviceKind::Cpu, |device| device.kind);
+        match (&*self.selector, &*self.name) {
+            ("kind", "any") => true,
+            ("kind", "host" | "nohost") => device.is_none() == (self.name == "host"),
+            ("kind", "gpu" | "cpu") => kind.is_gpu() == (self.name == "gpu"),
+            ("arch", name) => crate::frontend::arguments::parse_triple(kind).starts_with(name),
+            ("isa", name) => device.is_some_and(|device| device.arch == name),
+            _ => false,
+        }
+    }
+}
+
+fn properties(tokens: &mut Tokens, selectors: Range<usize>) -> Vec<Property> {
+    let mut properties = Vec::new();
+    for phrase in phrases(tokens, selectors) {
+        let selector = tokens.at(phrase.word).to_owned();
+        for token in phrase.arguments.step_by(2).filter(|_| selector != "device_num") {
+            properties.push(Property {
+                selector: selector.clone(),
+                name: tokens.at(token).trim_matches('"').into(),
+                token,
+            });
+        }
+    }
+    properties
+}
+
 fn choice(tokens: &mut Tokens, clause: &Phrase) -> Choice {
     let inside = clause.arguments.clone();
     let colon = find_outermost(tokens, inside.clone(), ":").filter(|_| tokens.at(clause.word) == "when");
@@ -138,38 +204,26 @@ fn without_score(tokens: &mut Tokens, condition: Range<usize>) -> Range<usize> {
 
 /// Writes `&& test` for each selector of a `target_device` set.
 fn write_device_test(tokens: &mut Tokens, selectors: Range<usize>, options: &Options) {
-    let selectors = phrases(tokens, selectors);
-    let number = selectors.iter().find(|selector| tokens.at(selector.word) == "device_num");
-    for selector in
-        selectors.iter().filter(|selector| number.is_none_or(|number| number.word != selector.word))
-    {
-        for property in selector.arguments.clone().step_by(2) {
-            let (selector, name) =
-                (tokens.at(selector.word).to_owned(), tokens.at(property).trim_matches('"').to_owned());
-            let has = |kind: crate::device::DeviceKind, arch: &str| match (&*selector, &*name) {
-                ("kind", "any" | "nohost") => true,
-                ("kind", "gpu" | "cpu") => kind.is_gpu() == (name == "gpu"),
-                ("arch", name) => kind.triple().starts_with(name),
-                ("isa", name) => arch == name,
-                _ => false,
-            };
-            let on_host = name == "host" || name != "nohost" && has(crate::device::DeviceKind::Cpu, "");
-            let on_devices: Vec<bool> =
-                options.devices.iter().map(|device| has(device.kind, &device.arch)).collect();
-            if on_devices.contains(&true) && on_devices.contains(&false) {
-                tokens.report(
-                    property,
-                    "a 'target_device' selector that tells this program's devices apart is not supported",
-                );
-            }
-            tokens.write_new(property, "&& ( (");
-            match number {
-                Some(number) => tokens.write(number.arguments.clone()),
-                None => tokens.write_new(property, "__ompcc_default_device ( )"),
-            }
-            let (on_host, on_device) = (u8::from(on_host), u8::from(on_devices.contains(&true)));
-            tokens.write_new(property, &format!(") == __ompcc_host_device ( ) ? {on_host} : {on_device} )"));
+    let number = phrases(tokens, selectors.clone())
+        .into_iter()
+        .find(|selector| tokens.at(selector.word) == "device_num");
+    for property in properties(tokens, selectors) {
+        let on_devices: Vec<bool> =
+            options.devices.iter().map(|device| property.holds_for(Some(device))).collect();
+        if on_devices.contains(&true) && on_devices.contains(&false) {
+            tokens.report(
+                property.token,
+                "a selector that tells this program's devices apart is not supported",
+            );
         }
+        tokens.write_new(property.token, "&& ( (");
+        match &number {
+            Some(number) => tokens.write(number.arguments.clone()),
+            None => tokens.write_new(property.token, "__ompcc_default_device ( )"),
+        }
+        let (on_host, on_device) = (u8::from(property.holds_for(None)), u8::from(on_devices.contains(&true)));
+        tokens
+            .write_new(property.token, &format!(") == __ompcc_host_device ( ) ? {on_host} : {on_device} )"));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::metadirective;
+use crate::device::Side;
 use crate::frontend::Options;
 use crate::frontend::arguments::DEFAULT_VERSION;
 use crate::frontend::clang::{Tokens, is_clause};
@@ -39,7 +40,7 @@ impl Phrase {
 }
 
 /// Passes one directive on to the parser.
-pub fn rewrite_directive(tokens: &mut Tokens, options: &Options) {
+pub fn rewrite_directive(tokens: &mut Tokens, side: &Side, options: &Options) {
     let end = end_of_directive(tokens, 0);
     let phrases = phrases(tokens, 1..end);
     let words: Vec<String> = phrases.iter().map(|phrase| tokens.at(phrase.word).to_owned()).collect();
@@ -49,10 +50,10 @@ pub fn rewrite_directive(tokens: &mut Tokens, options: &Options) {
         tokens.set_version(if is_old { 51 } else { DEFAULT_VERSION });
     }
     match words[..] {
-        ["metadirective", ..] => return metadirective::rewrite(tokens, &phrases[1..], end, options),
+        ["metadirective", ..] => return metadirective::rewrite(tokens, &phrases[1..], end, side, options),
         ["declare", "target" | "simd" | "variant" | "reduction", ..]
         | ["begin" | "end" | "assumes" | "assume", ..] => {}
-        _ if !check_clauses(tokens, &phrases) => return tokens.write([0, end]),
+        _ if !check_clauses(tokens, &phrases) => return write_nothing(tokens, end),
         _ => {}
     }
     tokens.write([0]);
@@ -79,6 +80,13 @@ pub fn rewrite_directive(tokens: &mut Tokens, options: &Options) {
         }
     }
     tokens.write(next..end + 1);
+}
+
+/// Puts a directive that does nothing in the place of one that has been reported.
+pub fn write_nothing(tokens: &mut Tokens, end: usize) {
+    tokens.write([0]);
+    tokens.write_new(0, "nothing");
+    tokens.write([end]);
 }
 
 /// Reports the first clause that the parser must not see.

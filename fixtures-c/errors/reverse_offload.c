@@ -1,0 +1,1 @@
+#pragma omp requires reverse_offload // error: 'reverse_offload'

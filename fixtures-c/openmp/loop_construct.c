@@ -1,0 +1,30 @@
+// `loop` binds to teams, to a parallel region or to one thread.
+#include "check.h"
+
+static void bump(int *row) {
+#pragma omp loop bind(parallel)
+  for (int j = 0; j < 20; j++) row[j]++;
+}
+
+int main(void) {
+  int failures = 0, a[30][20] = {{0}}, sum = 0, j = 0;
+#pragma omp target teams loop reduction(+: sum)
+  for (int i = 0; i < 30; i++) {
+#pragma omp loop reduction(+: sum)
+    for (int j = 0; j < 20; j++) a[i][j]++, sum += j;
+  }
+#pragma omp target teams
+#pragma omp loop
+  for (int i = 0; i < 30; i++) a[i][0]++;
+#pragma omp target teams loop
+  for (int i = 0; i < 30; i++) {
+#pragma omp parallel
+    bump(a[i]);
+  }
+#pragma omp target parallel loop collapse(2)
+  for (int i = 0; i < 30; i++)
+    for (j = 0; j < 20; j++) a[i][j]++;
+  for (int n = 0; n < 600; n++) CHECK(a[n / 20][n % 20] == 3 + !(n % 20));
+  CHECK(sum == 5700 && j == 20);
+  return failures;
+}

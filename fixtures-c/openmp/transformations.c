@@ -1,0 +1,34 @@
+// flags: -fopenmp-version=60
+// tile, unroll, reverse and interchange, alone and under a worksharing loop.
+#include "check.h"
+
+static int transformed(void) {
+  int failures = 0, order[35], next = 0, seen[5][7] = {{0}};
+#pragma omp tile sizes(2, 3)
+  for (int i = 0; i < 5; i++)
+    for (int j = 0; j < 7; j++) order[next++] = 10 * i + j;
+  CHECK(next == 35 && order[3] == 10 && order[6] == 3 && order[12] == 6 && order[13] == 16 && order[34] == 46);
+#pragma omp parallel for collapse(2) num_threads(3)
+#pragma omp tile sizes(2, 3)
+  for (int i = 4; i >= 0; i--)
+    for (int j = 0; j < 7; j++) seen[i][j]++;
+#pragma omp parallel for num_threads(3)
+#pragma omp unroll partial(4)
+  for (int n = 0; n < 35; n++) seen[n / 7][n % 7]++;
+#pragma omp unroll full
+  for (int n = 0; n < 35; n++) CHECK(seen[n / 7][n % 7] == 2);
+  next = 0;
+#pragma omp reverse
+  for (int i = 1; i < 10; i += 4) order[next++] = i;
+#pragma omp interchange
+  for (int i = 0; i < 2; i++)
+    for (int j = 0; j < 3; j++) order[next++] = 10 * i + j;
+  CHECK(next == 9 && order[0] == 9 && order[2] == 1 && order[4] == 10 && order[5] == 1);
+  return failures;
+}
+
+int main(void) {
+  int failures = 0;
+  EVERYWHERE(transformed);
+  return failures;
+}

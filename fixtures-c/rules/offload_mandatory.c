@@ -1,0 +1,6 @@
+// flags: -fopenmp-offload-mandatory
+// snapshot: host
+void run(void) {
+#pragma omp target
+  ;
+}
