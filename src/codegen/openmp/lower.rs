@@ -4,11 +4,12 @@ use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cancel::Exit;
 use super::runtime::{Kind, Routine, Runtime};
 use super::space::Doacross;
 use crate::cir::{
-    Builder, Directive, ExprId, ExprKind, FunctionId, GlobalId, LabelId, Leaf, Node, Rewriter, Span, StmtId,
-    StmtKind, TypeId, Unit, VarId,
+    Builder, Directive, ExprId, ExprKind, FunctionId, GlobalId, Leaf, Node, Rewriter, Span, StmtId, StmtKind,
+    TypeId, Unit, VarId,
 };
 use crate::device::{DeviceKind, Side};
 use crate::diagnostics::Result;
@@ -78,7 +79,7 @@ pub struct Context {
     /// The code is not worth optimising.
     pub is_cold: bool,
     /// Where `cancel` goes for each kind of enclosing construct.
-    pub exits: Vec<(Leaf, LabelId)>,
+    pub exits: Vec<Exit>,
     pub doacross: Option<Doacross>,
     /// What stands in place of the enclosing loop's `scan` directive.
     pub scan: Option<StmtId>,

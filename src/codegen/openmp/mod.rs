@@ -1,6 +1,7 @@
 //! Directives to plain CIR and runtime calls, and then the entries that register the result.
 
 mod atomic;
+mod cancel;
 mod combine;
 mod depend;
 mod extent;

@@ -65,7 +65,6 @@ routines! {
     SerializedParallel = "__kmpc_serialized_parallel", "v:pi", Stateful;
     EndSerializedParallel = "__kmpc_end_serialized_parallel", "v:pi", Stateful;
     Barrier = "__kmpc_barrier", "v:pi", Stateful;
-    CancelBarrier = "__kmpc_cancel_barrier", "i:pi", Stateful;
     Cancel = "__kmpc_cancel", "i:pii", Stateful;
     CancellationPoint = "__kmpc_cancellationpoint", "i:pii", Stateful;
     Critical = "__kmpc_critical", "v:pip", Stateless;

@@ -3,8 +3,8 @@
 use super::lower::{Lowering, Threads};
 use super::runtime::Routine;
 use crate::cir::{
-    Builder, ClauseKind, Directive, ExprId, ExprKind, Flag, Leaf, Linkage, Rewriter, Setting, Sharing,
-    StmtId, StmtKind,
+    Builder, ClauseKind, Directive, ExprId, ExprKind, Flag, Linkage, Rewriter, Setting, Sharing, StmtId,
+    StmtKind,
 };
 use crate::device::DeviceKind;
 use crate::diagnostics::Result;
@@ -19,15 +19,6 @@ impl<'u> Lowering<'u> {
             Threads::Block => self.run(build, Routine::BlockBarrier, &[self.location(build)]),
             Threads::Unknown => self.kmpc(build, Routine::Barrier, &[]),
         }
-    }
-
-    pub fn barrier(&self, build: Builder) -> StmtId {
-        if self.context.exits.is_empty() {
-            return self.plain_barrier(build);
-        }
-        let is_cancelled = self.kmpc_value(build, Routine::CancelBarrier, &[]);
-        self.exit_for(build, Leaf::Parallel)
-            .map_or(build.eval(is_cancelled), |leave| build.when(is_cancelled, leave))
     }
 
     fn closing_barrier(&self, build: Builder, directive: &Directive) -> Option<StmtId> {
@@ -204,57 +195,6 @@ impl<'u> Lowering<'u> {
             statements.push(build.when(exists, self.kmpc(build, routine, &[build.address_of(number)])));
         }
         Ok(build.block(statements))
-    }
-
-    /// The label after the body of a construct that can be cancelled. Devices have cancellation turned off.
-    pub fn cancellation_exit(&mut self, build: Builder, directive: &Directive, leaf: Leaf) -> Option<StmtId> {
-        let cancels = |kind: &StmtKind| match kind {
-            StmtKind::Omp(inner) => {
-                inner.kinds().any(|kind| matches!(kind, ClauseKind::Cancels(each) if *each == leaf))
-            }
-            _ => false,
-        };
-        let is_it = directive.is(leaf) || leaf == Leaf::Taskgroup;
-        if !self.is_host() || !is_it || !self.unit.any_stmt(directive.body?, cancels) {
-            return None;
-        }
-        let label = self.unit.labels.push("cancelled".into());
-        self.context.exits.push((leaf, label));
-        Some(build.stmt(StmtKind::Label(label)))
-    }
-
-    fn exit_for(&self, build: Builder, leaf: Leaf) -> Option<StmtId> {
-        self.context
-            .exits
-            .iter()
-            .rfind(|(each, _)| *each == leaf)
-            .map(|&(_, label)| build.stmt(StmtKind::Goto(label)))
-    }
-
-    pub fn cancel(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
-        let leaf = directive
-            .kinds()
-            .find_map(|kind| if let ClauseKind::Cancels(leaf) = kind { Some(*leaf) } else { None });
-        let condition = self.optional(directive.condition())?;
-        let Some((leaf, leave)) = leaf.and_then(|leaf| Some((leaf, self.exit_for(build, leaf)?))) else {
-            return match self.is_host() {
-                true => Err(self
-                    .unit
-                    .unsupported(build.span, "cancelling a construct that is not in this function")),
-                false => Ok(build.block(condition.map(|condition| build.eval(condition)))),
-            };
-        };
-        let kind = [Leaf::Parallel, Leaf::For, Leaf::Sections, Leaf::Taskgroup]
-            .iter()
-            .position(|&each| each == leaf)
-            .unwrap_or(0);
-        let [cancel, check] = [Routine::Cancel, Routine::CancellationPoint]
-            .map(|each| self.kmpc_value(build, each, &[build.int(kind as u32 + 1)]));
-        let is_cancelled =
-            build.select(condition.unwrap_or(build.int(directive.is(Leaf::Cancel))), cancel, check);
-        // The others may be waiting at a barrier, which they leave only when this thread comes to one.
-        let release = (leaf == Leaf::Parallel).then(|| self.kmpc(build, Routine::CancelBarrier, &[]));
-        Ok(build.when(is_cancelled, build.block(release.into_iter().chain([leave]))))
     }
 
     pub fn error(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {

@@ -247,7 +247,9 @@ impl<'u> Lowering<'u> {
             build.function(entry),
             build.int(-1),
         ];
-        let task = match directive.has(Flag::Nowait) {
+        // A helper thread is not of the team that a task reduction has copies for.
+        let is_reducing = directive.kinds().any(|kind| matches!(kind, ClauseKind::Reduction(..)));
+        let task = match directive.has(Flag::Nowait) && !is_reducing {
             true => self.kmpc_value(build, Routine::TargetTaskAlloc, &arguments),
             false => self.kmpc_value(build, Routine::TaskAlloc, &arguments[..4]),
         };

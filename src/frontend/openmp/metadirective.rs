@@ -45,7 +45,7 @@ pub fn rewrite(tokens: &mut Tokens, clauses: &[Phrase], end: usize, side: &Side,
     for choice in &choices {
         let directive = phrases(tokens, choice.directive.clone());
         if !check_clauses(tokens, &directive) {
-            return write_nothing(tokens, end);
+            return write_nothing(tokens);
         }
     }
     let Some(chosen) =

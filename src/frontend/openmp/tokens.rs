@@ -53,7 +53,7 @@ pub fn rewrite_directive(tokens: &mut Tokens, side: &Side, options: &Options) {
         ["metadirective", ..] => return metadirective::rewrite(tokens, &phrases[1..], end, side, options),
         ["declare", "target" | "simd" | "variant" | "reduction", ..]
         | ["begin" | "end" | "assumes" | "assume", ..] => {}
-        _ if !check_clauses(tokens, &phrases) => return write_nothing(tokens, end),
+        _ if !check_clauses(tokens, &phrases) => return write_nothing(tokens),
         _ => {}
     }
     tokens.write([0]);
@@ -82,11 +82,9 @@ pub fn rewrite_directive(tokens: &mut Tokens, side: &Side, options: &Options) {
     tokens.write(next..end + 1);
 }
 
-/// Puts a directive that does nothing in the place of one that has been reported.
-pub fn write_nothing(tokens: &mut Tokens, end: usize) {
-    tokens.write([0]);
-    tokens.write_new(0, "nothing");
-    tokens.write([end]);
+/// Puts an empty statement, which may also stand at file scope, in the place of a reported directive.
+pub fn write_nothing(tokens: &mut Tokens) {
+    tokens.write_new(0, ";");
 }
 
 /// Reports the first clause that the parser must not see.
