@@ -31,12 +31,13 @@ static double total(int count, ...) {
 
 int main(void) {
   int failed = 0, one = 1;
-  long double carried[2] = {1.25L};
+  struct { long double value; } carried[2] = {{1.25L}};
 #pragma omp target map(failed, carried)
   {
 #define CHECK(...) failed = failed || (__VA_ARGS__) ? failed : __LINE__
     struct Mixed mixed = {'a', -15, 0.5, {1, 2, 3}}, other = changed(mixed);
     CHECK(other.low == -16 && other.rest[2] == 4 && mixed.rest[2] == 3);
+    CHECK(changed(other).rest[2] == 5 && (one ? other : mixed).low == -16 && (struct Mixed){one}.tag == 1);
     CHECK(total(2, one, 2.0f, mixed, 'a', 0.25, other) == 102.25);
     CHECK(names[one][2] == 'e' && *seventh == 3 && table[one] == 0);
 
@@ -44,6 +45,8 @@ int main(void) {
     CHECK(z * w == 11 - 2 * I && z / w == -1 + 2 * I && cimag(conj(z)) == -4);
     unsigned __int128 wide = (unsigned __int128)one << 100;
     CHECK(wide / (one + 2) % 1000 == 125 && (double)wide == 0x1p100 && (__int128)(0x1p70 * one) >> 70 == 1);
+    CHECK((float)-(__int128)(wide + (wide >> 24) + 1) == -0x1.000002p100f && (double)(wide >> 98) == 4);
+    CHECK((__int128)(-0x1.0000000000001p64 * one) == -((__int128)1 << 64) - 4096 && (double)(0 - (wide >> 100)) == 0x1p128);
     _Float16 half = one;
     CHECK(half / 4 + half == 1.25);
 
@@ -57,5 +60,5 @@ int main(void) {
     CHECK(expected.bytes[2] == 3);
     carried[1] = carried[0];
   }
-  return failed ? failed : carried[1] != 1.25L;
+  return failed ? failed : carried[1].value != 1.25L;
 }

@@ -58,6 +58,16 @@ const char *attribute_kind(const Attr *attribute) {
   return "";
 }
 
+// Clang's own table of names is filled on first use with no lock, and the sides are parsed at once.
+const char *statement_class(const Stmt *statement) {
+  switch (statement->getStmtClass()) {
+#define ABSTRACT_STMT(Class)
+#define STMT(Name, Base) case Stmt::Name##Class: return #Name;
+#include "clang/AST/StmtNodes.inc"
+  default: return "";
+  }
+}
+
 bool may_alias(QualType type) {
   for (; auto *named = type->getAs<TypedefType>(); type = named->desugar())
     if (named->getDecl()->hasAttr<MayAliasAttr>()) return true;
@@ -208,7 +218,7 @@ GET(Attr, loop_state, Name, LoopHintAttr, LoopHintAttr::ConvertLoopHintStateToSt
 GET(Attr, loop_value, MaybeStmt, LoopHintAttr, n->getValue())
 
 // Statements.
-GET(Stmt, class, Name, Stmt, n->getStmtClassName())
+GET(Stmt, class, Name, Stmt, statement_class(n))
 GET(Stmt, start, Location, Stmt, n->getBeginLoc())
 LIST(Stmt, children, Stmt, Stmt, n->children())
 AT(Stmt, child, Stmt, Stmt, nth(n->children(), i))

@@ -1,6 +1,7 @@
 // The hook into the parse, and questions about the parse as a whole.
 #include "tree.h"
 
+#include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/ASTUnit.h"
@@ -46,6 +47,22 @@ struct StackGuard {
   }
 };
 
+// Clang tries each member access in a target region as a map item, and complains of `f().member` although it
+// then goes on. So those errors count only while a directive's own clauses are being parsed.
+struct ImplicitMapErrors {
+  tok::TokenKind previous = tok::unknown;
+
+  // The parser looks one token ahead, so it is at the one before.
+  void follow(DiagnosticsEngine &diagnostics, const Token &token) {
+    tok::TokenKind current = std::exchange(previous, token.getKind());
+    if (current != tok::annot_pragma_openmp && current != tok::annot_pragma_openmp_end) return;
+    auto severity = current == tok::annot_pragma_openmp ? diag::Severity::Error : diag::Severity::Ignored;
+    for (auto id : {diag::err_omp_non_lvalue_in_map_or_motion_clauses,
+                    diag::err_omp_expected_named_var_member_or_array_expression})
+      diagnostics.setSeverity(id, severity, {});
+  }
+};
+
 } // namespace
 
 extern "C" {
@@ -53,8 +70,10 @@ extern "C" {
 void ompcc_watch_directives(void *translation_unit, void (*rewrite)(void *, Tokens &), void *state) {
   Preprocessor &preprocessor = unit_of(translation_unit).getPreprocessor();
   GpuTraits::match_the_host(preprocessor.getTargetInfo());
-  preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false, guard = StackGuard()](const Token &token) mutable {
+  preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false, guard = StackGuard(),
+                                maps = ImplicitMapErrors()](const Token &token) mutable {
     guard.check(preprocessor, const_cast<Token &>(token));
+    if (!busy) maps.follow(preprocessor.getDiagnostics(), token);
     if (busy || token.isNot(tok::annot_pragma_openmp)) return;
     Tokens tokens{preprocessor, {token}, {}, {}};
     busy = true;
