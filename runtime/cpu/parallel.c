@@ -1,9 +1,11 @@
 // Kernels, teams and parallel regions on the cpu device.
+#include <pthread.h>
 #include <string.h>
 
 #include "interface.h"
 #include "state.h"
 
+int omp_get_thread_limit(void);
 int omp_get_max_teams(void);
 int omp_get_teams_thread_limit(void);
 
@@ -22,6 +24,7 @@ typedef struct {
   void *args;
   int32_t teams, threads_per_team, thread_limit, runners;
   int64_t taken;
+  pthread_mutex_t crowd_turn;
 } League;
 
 static void run_league(int32_t runner, void *argument) {
@@ -31,7 +34,8 @@ static void run_league(int32_t runner, void *argument) {
     *self = (Thread){.team_number = team,
                      .team_count = league->teams,
                      .threads_per_team = league->threads_per_team,
-                     .thread_limit = league->thread_limit};
+                     .thread_limit = league->thread_limit,
+                     .crowd_turn = &league->crowd_turn};
     league->body(team, league->teams, league->args);
     leave_scope(self->scope);
     if (league->teams == league->runners) break;
@@ -44,7 +48,8 @@ void __ompcc_run_teams(TeamBody *body, void *args, int32_t teams, int32_t thread
   int32_t width = __ompcc_free_width();
   if (teams <= 0) teams = within_limit(width, omp_get_max_teams());
   if (thread_limit <= 0) thread_limit = omp_get_teams_thread_limit();
-  League league = {body, args, teams, width / teams ?: 1, thread_limit, within_limit(teams, width)};
+  League league = {body, args, teams, width / teams ?: 1, thread_limit, within_limit(teams, width),
+                   .crowd_turn = PTHREAD_MUTEX_INITIALIZER};
   __ompcc_run_on_threads(league.runners, run_league, &league);
 }
 
@@ -62,8 +67,8 @@ static int32_t choose_team_size(const Thread *self, int32_t requested) {
     if (!self->team_count) requested = within_limit(requested, __ompcc_free_width());
   }
   // Every thread of every enclosing team may be doing the same.
-  int32_t limit = self->thread_limit;
-  for (const Thread *outer = self; limit > 0 && outer->team; outer = outer->parent)
+  int32_t limit = omp_get_thread_limit();
+  for (const Thread *outer = self; outer->team; outer = outer->parent)
     limit = limit / outer->team_size ?: 1;
   return within_limit(requested, limit);
 }
@@ -113,7 +118,12 @@ void __kmpc_parallel_51(const Location *location, int32_t thread, int32_t condit
     return;
   }
   Fork fork = {.parent = __ompcc_self, .size = size, .region = region, .args = args};
+  // Teams that would each swamp the machine take turns, and so share one set of threads.
+  enum { CROWD = 64 };
+  bool is_crowd = fork.parent.crowd_turn && !fork.parent.team && size > CROWD && size > __ompcc_core_count();
+  if (is_crowd) pthread_mutex_lock(fork.parent.crowd_turn);
   __ompcc_run_on_threads(size, run_member, &fork);
+  if (is_crowd) pthread_mutex_unlock(fork.parent.crowd_turn);
 }
 
 void __kmpc_barrier(const Location *, int32_t) {

@@ -10,9 +10,17 @@ int omp_get_thread_num(void) { return own_team(&__ompcc_self) ? __ompcc_self.num
 int omp_get_num_threads(void) { return own_team(&__ompcc_self) ? __ompcc_self.team_size : 1; }
 int omp_get_team_num(void) { return __ompcc_self.team_number; }
 int omp_get_num_teams(void) { return __ompcc_self.team_count ?: 1; }
-int omp_get_thread_limit(void) { return __ompcc_self.thread_limit > 0 ? __ompcc_self.thread_limit : INT32_MAX; }
 int omp_get_num_procs(void) { return __ompcc_core_count(); }
 int8_t __kmpc_is_spmd_exec_mode(void) { return false; }
+
+// A number that was chosen for a GPU must not start tens of thousands of threads.
+int omp_get_thread_limit(void) {
+  enum { MOST_THREADS = 1024 };
+  int32_t limit = __ompcc_self.thread_limit;
+  if (limit > 0 && limit <= MOST_THREADS) return limit;
+  int32_t most = __ompcc_machine_width() > MOST_THREADS ? __ompcc_machine_width() : MOST_THREADS;
+  return limit > 0 && limit < most ? limit : most;
+}
 
 // Null where that level's team is one thread.
 static const Thread *ancestor(int level) {

@@ -2,6 +2,8 @@
 #ifndef OMPCC_STATE_H
 #define OMPCC_STATE_H
 
+#include <pthread.h>
+
 #include "controls.h"
 #include "pool.h"
 
@@ -39,6 +41,7 @@ typedef struct Thread {
   const struct Thread *parent;
   // In the league; the counts are 0 outside `teams`, and the limit when there is none.
   int32_t team_number, team_count, threads_per_team, thread_limit;
+  pthread_mutex_t *crowd_turn;
   uint32_t task_mark;
   Scope scope;
   Loop loop;

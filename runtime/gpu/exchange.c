@@ -24,16 +24,16 @@ INLINE void barrier(const Location *location, enum Among among) {
   among == AMONG_BLOCK ? block_barrier(location) : __kmpc_barrier(location, 0);
 }
 
-// Leaves the result in lane 0, having combined neighbours in order.
-INLINE void reduce_warp(void *value, void *other, uint64_t size, Combine *combine, uint32_t lanes) {
+// The first `lanes` lanes call it, and the first `values` of them have one. Lane 0 gets the result.
+INLINE void reduce_warp(void *value, void *other, uint64_t size, Combine *combine, uint32_t lanes, uint32_t values) {
   uint32_t lane = lane_in_warp();
 #pragma nounroll
-  for (uint32_t distance = 1; distance < lanes; distance *= 2) {
+  for (uint32_t distance = 1; distance < values; distance *= 2) {
     for (uint64_t offset = 0; offset < size; offset += 8) {
       uint64_t word = shuffle_down(get_word(value, size, offset), smaller(8, size - offset), distance, lanes);
       set_word(other, size, offset, word);
     }
-    if ((lane & (2 * distance - 1)) == 0 && lane + distance < lanes) combine(value, other);
+    if ((lane & (2 * distance - 1)) == 0 && lane + distance < values) combine(value, other);
   }
 }
 
@@ -41,7 +41,8 @@ INLINE bool reduce(const Location *location, void *value, void *other, uint64_t 
                    uint32_t threads, enum Among among) {
   uint32_t thread = thread_in_block(), warps = (threads + warp_size() - 1) / warp_size();
   uint32_t from_my_warp = threads - (thread - lane_in_warp());
-  reduce_warp(value, other, size, combine, from_my_warp < warp_size() ? from_my_warp : warp_size());
+  uint32_t lanes = from_my_warp < warp_size() ? from_my_warp : warp_size();
+  reduce_warp(value, other, size, combine, lanes, lanes);
   if (warps == 1) return thread == 0;
   for (uint64_t offset = 0; offset < size; offset += 8) {
     if (lane_in_warp() == 0) exchange[thread / warp_size()] = get_word(value, size, offset);
@@ -49,7 +50,8 @@ INLINE bool reduce(const Location *location, void *value, void *other, uint64_t 
     if (thread < warps) set_word(value, size, offset, exchange[thread]);
     barrier(location, among);
   }
-  if (thread < warps) reduce_warp(value, other, size, combine, warps);
+  // All of the first warp stays, so that none of its lanes is in the next reduction's shuffles meanwhile.
+  if (thread < warp_size()) reduce_warp(value, other, size, combine, warp_size(), warps);
   return thread == 0;
 }
 

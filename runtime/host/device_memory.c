@@ -6,18 +6,9 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { REMEMBERED_RELEASES = 1024, REQUIRES_ENTRY = 0x10, UNIFIED_SHARED_MEMORY = 8 };
+#include "program.h"
 
-typedef struct {
-  uint64_t reserved;
-  uint16_t version, kind;
-  uint32_t flags;
-  void *address, *name;
-  uint64_t size, data;
-  void *auxiliary;
-} Entry;
-extern const Entry __start_llvm_offload_entries[] __attribute__((weak, visibility("hidden")));
-extern const Entry __stop_llvm_offload_entries[] __attribute__((weak, visibility("hidden")));
+enum { REMEMBERED_RELEASES = 1024 };
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static void *allocations;
@@ -100,8 +91,7 @@ static int on_control(uint64_t command, uint64_t, void *argument, const void *) 
 }
 
 static int initialize(ompt_function_lookup_t look_up, int, ompt_data_t *) {
-  for (const Entry *entry = __start_llvm_offload_entries; entry < __stop_llvm_offload_entries; entry++)
-    if (entry->flags & REQUIRES_ENTRY && entry->data & UNIFIED_SHARED_MEMORY) memory.shares_host_memory = true;
+  memory.shares_host_memory = requires_unified_shared_memory();
   ompt_set_callback_t set_callback = (ompt_set_callback_t)look_up("ompt_set_callback");
   return set_callback(ompt_callback_target_data_op_emi, (ompt_callback_t)on_data_operation) == ompt_set_always &&
          set_callback(ompt_callback_control_tool, (ompt_callback_t)on_control) == ompt_set_always;

@@ -6,9 +6,7 @@
 #include <string.h>
 
 #include "interface.h"
-
-// What the program has images for, such as "amdgcn:gfx90a,nvptx:sm_80". The link defines it.
-extern const char __ompcc_devices[] __attribute__((weak, visibility("hidden")));
+#include "program.h"
 
 static bool can_load(const char *library) {
   void *handle = dlopen(library, RTLD_LAZY);
@@ -31,7 +29,7 @@ static void explain(const char *arch, int length) {
 
 void __ompcc_note_fallback(int64_t device) {
   static bool is_decided;
-  if (!__ompcc_devices || !(strstr(__ompcc_devices, "amdgcn:") || strstr(__ompcc_devices, "nvptx:"))) return;
+  if (!find_image("amdgcn:") && !find_image("nvptx:")) return;
   if (__atomic_exchange_n(&is_decided, true, __ATOMIC_RELAXED)) return;
   // With a device to use, the program itself chose the host.
   if (getenv("OMP_TARGET_OFFLOAD") || omp_get_num_devices() > 0) return;

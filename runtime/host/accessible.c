@@ -1,0 +1,18 @@
+// libomptarget's host plugin says that its devices cannot reach the host's memory, but it does not know what
+// their images allow.
+#include <omp.h>
+
+#include "program.h"
+
+int __real_omp_target_is_accessible(const void *pointer, size_t size, int device);
+
+static bool is_host_plugins(int device) {
+  return device >= 0 && device < omp_get_num_devices() && strncmp(omp_get_uid_from_device(device) ?: "", "x86_64", 6) == 0;
+}
+
+int __wrap_omp_target_is_accessible(const void *pointer, size_t size, int device) {
+  // A device takes the first image that fits it.
+  const char *cpu = find_image("cpu:"), *vgpu = find_image("vgpu:");
+  bool reaches_host = vgpu && (!cpu || vgpu < cpu) ? requires_unified_shared_memory() : cpu != NULL;
+  return (reaches_host && is_host_plugins(device)) || __real_omp_target_is_accessible(pointer, size, device);
+}
