@@ -151,3 +151,10 @@ int main(void) {
         assert!(maps.lines().all(|line| line.ends_with("(deleted)")), "{maps}");
     }
 }
+
+#[test]
+fn a_program_with_only_host_openmp_does_not_load_libomptarget() {
+    let scratch = Scratch::with(&[("a.c", "int main(void) {\n#pragma omp parallel\n  ;\n}\n")]);
+    let libraries = scratch.run("ompcc a.c && ./a.out && ldd a.out");
+    assert!(libraries.contains("libomp.so") && !libraries.contains("libomptarget"), "{libraries}");
+}
