@@ -9,6 +9,7 @@ pub mod codegen;
 pub mod device;
 pub mod diagnostics;
 pub mod driver;
+pub mod explain;
 pub mod frontend;
 mod llvm;
 pub mod offload;

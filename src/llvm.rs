@@ -143,6 +143,7 @@ pub(crate) fn emit(
 }
 
 pub(crate) mod lld;
+pub(crate) mod processors;
 
 const CRASH_SIGNALS: [i32; 6] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP];

@@ -16,7 +16,7 @@ use super::{
 
 impl Display for Unit {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let printer = Printer { unit: self, names: RefCell::default(), records: RefCell::default() };
+        let printer = self.printer(true);
         let mut items = Vec::new();
         for symbol in self.symbols().filter(|&symbol| matters(self, symbol)) {
             printer.names.take();
@@ -45,6 +45,25 @@ impl Display for Unit {
     }
 }
 
+/// Pieces for messages and reports, with no casts, as the source mostly has none.
+impl Unit {
+    pub(crate) fn show_expr(&self, expr: super::ExprId) -> String {
+        self.printer(false).expr(expr, 0)
+    }
+
+    pub(crate) fn show_item(&self, item: &super::Item) -> String {
+        self.printer(false).item(item)
+    }
+
+    pub(crate) fn show_clause(&self, clause: &super::ClauseKind) -> String {
+        self.printer(false).clause(clause)
+    }
+
+    fn printer(&self, shows_casts: bool) -> Printer<'_> {
+        Printer { unit: self, shows_casts, names: RefCell::default(), records: RefCell::default() }
+    }
+}
+
 /// Literals are shown where they are used, and a plain declaration says nothing that its uses do not.
 fn matters(unit: &Unit, symbol: Symbol) -> bool {
     let info = unit.symbol(symbol);
@@ -65,6 +84,7 @@ struct Names {
 
 struct Printer<'u> {
     unit: &'u Unit,
+    shows_casts: bool,
     /// The locals of the current function, told apart by suffixes.
     names: RefCell<Names>,
     /// The complete records that have been named.

@@ -20,20 +20,25 @@ use crate::offload::Plan;
 /// The unoptimised LLVM module for one file on the plan's side.
 pub fn generate<'ctx>(
     context: &'ctx Context,
-    mut unit: Unit,
+    unit: Unit,
     plan: &Plan,
     options: &Options,
 ) -> Result<Module<'ctx>> {
-    openmp::expand(&mut unit, plan)?;
+    generate_with_moved_locals(context, unit, plan, options).map(|(module, _)| module)
+}
+
+/// The same, and the locals that the side keeps off the stack. Only a GPU has any.
+pub fn generate_with_moved_locals<'ctx>(
+    context: &'ctx Context,
+    mut unit: Unit,
+    plan: &Plan,
+    options: &Options,
+) -> Result<(Module<'ctx>, Vec<MovedLocal>)> {
+    let moved = openmp::expand(&mut unit, plan)?;
     if cfg!(debug_assertions) {
         crate::cir::verify(&unit)?;
     }
     let module = c::translate(context, &unit, &plan.side, options)?;
     openmp::register::register_all(&module, &unit, plan);
-    Ok(module)
-}
-
-/// The locals that the plan's side keeps off the stack. Only a GPU has any.
-pub fn moved_locals(mut unit: Unit, plan: &Plan) -> Result<Vec<MovedLocal>> {
-    openmp::expand(&mut unit, plan)
+    Ok((module, moved))
 }

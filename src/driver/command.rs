@@ -9,7 +9,7 @@ use super::link::{Fresh, Link};
 use super::output::{self, Access};
 use super::report::Console;
 use super::tools::{self, Tools};
-use super::{dependencies, threads};
+use super::{dependencies, explain, threads};
 use crate::backend::Format;
 use crate::device::{Device, HOST_TRIPLE, Side};
 use crate::diagnostics::{Diagnostic, Error, Result};
@@ -19,7 +19,7 @@ pub(super) fn run(mut invocation: Invocation, console: &mut Console<'_>) -> Resu
     console.err_is_terminal = invocation.colour.unwrap_or(console.err_is_terminal);
     invocation.compile.frontend.colour = console.err_is_terminal;
     invocation.compile.skip_teardown = invocation.sources().count() == 1;
-    invocation.compile.resolve_native();
+
     let tools = Tools {
         cuda_path: invocation.cuda_path.as_deref(),
         verbose: invocation.verbose,
@@ -60,6 +60,16 @@ impl Command<'_> {
             Goal::Version => console.print(version().as_bytes()),
             Goal::Query => {
                 console.print(&self.tools.run(&tools::clang(), &invocation.preprocessor_arguments)?)
+            }
+            Goal::Explain => {
+                let format = invocation.explain_format.unwrap_or(crate::explain::Format::Text);
+                let report = explain::run(invocation, format, self.tools, console)?;
+                self.deliver(
+                    invocation.output.as_deref().unwrap_or("-".as_ref()),
+                    report.as_bytes(),
+                    Access::Data,
+                    console,
+                )
             }
             _ if invocation.inputs.is_empty() && invocation.verbose => Ok(()),
             _ if invocation.inputs.is_empty() => Err(Error::message("no input files")),
@@ -160,7 +170,7 @@ impl Command<'_> {
         ] {
             arguments.extend_from_slice(more);
         }
-        arguments.extend(["-x".into(), language.name().into(), "--".into(), path.into()]);
+        arguments.extend(["-x".into(), language.name().into(), path.into()]);
         arguments
     }
 
@@ -184,15 +194,7 @@ impl Command<'_> {
     ) -> Vec<Result<Compiled>> {
         threads::map(self.invocation.sources().collect(), |(path, language)| {
             let mut compiled = match language {
-                Language::C | Language::Header if path.is_file() => {
-                    translate_c(path, &self.invocation.compile)?
-                }
-                Language::C | Language::Header => {
-                    // Every side reads the source, but a pipe gives it only once.
-                    let mut options = self.invocation.compile.clone();
-                    options.frontend.contents = Some(output::read(path)?);
-                    translate_c(path, &options)?
-                }
+                Language::C | Language::Header => translate_c(path, &self.invocation.options_for(path)?)?,
                 _ if self.invocation.goal < Goal::Object => Compiled::default(),
                 _ => {
                     let object =

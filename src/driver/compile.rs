@@ -20,7 +20,7 @@ use crate::device::{Device, DeviceKind, Side};
 use crate::diagnostics::{Diagnostic, Error, Result};
 use crate::frontend::{self, OpenMp, Parsed};
 use crate::offload::Plan;
-use crate::{codegen, offload};
+use crate::{codegen, explain, offload};
 
 /// How to compile a file.
 #[derive(Clone, Debug, Default)]
@@ -60,6 +60,8 @@ pub enum Product {
     Nothing,
     /// CIR as text, after the offload passes.
     Cir,
+    /// A report on the decisions.
+    Report,
     /// Optimised code. A GPU's [`Format::Object`] is bitcode, as machine code needs the whole program.
     Code(Format),
 }
@@ -73,6 +75,8 @@ pub struct Compiled {
     pub warnings: Vec<Diagnostic>,
     /// The files that any side read, the source first.
     pub files: Vec<PathBuf>,
+    /// For [`Product::Report`], the decisions of all sides.
+    pub report: Option<explain::File>,
     pub(super) device_code: Vec<DeviceCode>,
 }
 
@@ -137,12 +141,16 @@ struct HostFacts {
 struct Part {
     output: Option<(Side, Vec<u8>)>,
     device_code: Option<DeviceCode>,
+    report: Option<explain::File>,
+    moved_locals: Vec<codegen::MovedLocal>,
     warnings: Vec<Diagnostic>,
     files: Vec<PathBuf>,
 }
 
 impl<'a> Job<'a> {
     fn new(path: &'a Path, product: Product, options: &'a Options, link: Option<&'a LinkHook<'a>>) -> Self {
+        // Clang would read standard input itself.
+        let path = if path.as_os_str() == "-" { Path::new("<stdin>") } else { path };
         Self { path, product, options, link, host: OnceLock::new() }
     }
 
@@ -183,6 +191,10 @@ impl<'a> Job<'a> {
             let part = part.unwrap_or_else(|error| Part { warnings: error.diagnostics, ..Part::default() });
             compiled.outputs.extend(part.output);
             compiled.device_code.extend(part.device_code);
+            match (&mut compiled.report, part.report) {
+                (Some(host), Some(device)) => host.merge(device),
+                (host, report) => *host = host.take().or(report),
+            }
             files.extend(part.files);
             messages.push(part.warnings);
         }
@@ -228,8 +240,9 @@ impl<'a> Job<'a> {
         };
         let bytes = match self.product {
             Product::Nothing => return Ok(part),
+            Product::Report => return Ok(Part { report: Some(explain::File::new(&unit, plan)), ..part }),
             Product::Cir => unit.to_string().into_bytes(),
-            Product::Code(format) => self.with_module(unit, plan, &mut part.warnings, |module, target| {
+            Product::Code(format) => self.with_module(unit, plan, &mut part, |module, target| {
                 self.step("optimise", side, || target.optimize(module))?;
                 if format != Format::Object {
                     fat::embed(module, &fat::write(&wait_for_devices()));
@@ -252,14 +265,15 @@ impl<'a> Job<'a> {
         let bytes = match self.product {
             Product::Nothing => return Ok(part),
             Product::Cir => unit.to_string().into_bytes(),
+            Product::Report => return self.explain_device(unit, &plan, device, part),
             Product::Code(format) if alone && self.link.is_none() => {
                 let format = if format == Format::Object && side.is_gpu() { Format::Bitcode } else { format };
-                self.with_module(unit, &plan, &mut part.warnings, |module, target| {
+                self.with_module(unit, &plan, &mut part, |module, target| {
                     self.optimize_and_emit(module, target, side, format)
                 })?
             }
             Product::Code(_) => {
-                let code = self.with_module(unit, &plan, &mut part.warnings, |module, target| {
+                let code = self.with_module(unit, &plan, &mut part, |module, target| {
                     self.package(module, target, device)
                 })?;
                 self.link.inspect(|link| link(&code));
@@ -267,6 +281,19 @@ impl<'a> Job<'a> {
             }
         };
         Ok(Part { output: Some((side.clone(), bytes)), ..part })
+    }
+
+    /// A GPU's report needs its code too, for what only the link can tell.
+    fn explain_device(&self, unit: Unit, plan: &Plan, device: &Device, mut part: Part) -> Result<Part> {
+        let mut report = explain::File::new(&unit, plan);
+        if device.kind.is_gpu() {
+            part.device_code =
+                Some(self.with_module(unit, plan, &mut part, |module, target| {
+                    self.package(module, target, device)
+                })?);
+            part.moved_locals.drain(..).for_each(|local| report.add_moved_local(device, local));
+        }
+        Ok(Part { report: Some(report), ..part })
     }
 
     /// `cpu` code is finished file by file, like the host's, so that a relink has little to do.
@@ -314,15 +341,16 @@ impl<'a> Job<'a> {
         &self,
         unit: Unit,
         plan: &Plan,
-        warnings: &mut Vec<Diagnostic>,
+        part: &mut Part,
         work: impl FnOnce(&Module<'_>, &Target) -> Result<T>,
     ) -> Result<T> {
         let options = &self.options.codegen;
         // Dropped only after success, since LLVM may have failed half-way through a change.
         let context = ManuallyDrop::new(Context::create());
         let generate_and_work = || {
-            let module =
-                self.step("generate", &plan.side, || codegen::generate(&context, unit, plan, options))?;
+            let generate = || codegen::generate_with_moved_locals(&context, unit, plan, options);
+            let (module, moved_locals) = self.step("generate", &plan.side, generate)?;
+            part.moved_locals = moved_locals;
             let module = ManuallyDrop::new(module);
             if self.options.verifies() {
                 backend::verify(&module)?;
@@ -330,8 +358,8 @@ impl<'a> Job<'a> {
             let target = Target::new(&plan.side, options.optimization)?;
             Ok((work(&module, &target)?, target.take_warnings()))
         };
-        let (result, more_warnings) = generate_and_work().map_err(|error| after(warnings, error))?;
-        warnings.extend(more_warnings);
+        let (result, more_warnings) = generate_and_work().map_err(|error| after(&part.warnings, error))?;
+        part.warnings.extend(more_warnings);
         if !self.options.skip_teardown {
             // The context frees the modules that it still has.
             drop(ManuallyDrop::into_inner(context));

@@ -3,7 +3,9 @@
 
 mod command;
 mod compile;
+mod database;
 mod dependencies;
+mod explain;
 mod flags;
 mod link;
 mod output;

@@ -91,7 +91,8 @@ pub fn device_symbols(unit: &Unit, regions: &[Region]) -> IndexMap<Symbol, Reaso
     reached
 }
 
-fn each_use(unit: &Unit, root: Node, visit: &mut dyn FnMut(Symbol, Span)) {
+/// Calls `visit` with each function and variable that device code at `root` names.
+pub fn each_use(unit: &Unit, root: Node, visit: &mut dyn FnMut(Symbol, Span)) {
     unit.walk(root, |node| {
         match node {
             Node::Expr(expr) => match unit[expr].kind {

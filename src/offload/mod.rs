@@ -23,6 +23,7 @@ pub(crate) mod vector;
 use indexmap::IndexMap;
 
 pub use agreement::agree;
+pub(crate) use emission::each_use;
 pub use emission::{Export, ExportKind, Reason};
 pub use escape::Escape;
 pub use mode::{Cores, Execution, Obstacle};

@@ -51,7 +51,7 @@ fn only_needed_members_bring_their_device_code() {
     );
     assert_eq!(scratch.run("ompcc caller.o liba.a libb.a; ./a.out"), "42\n");
     assert_eq!(scratch.run("ompcc caller.o libb.a liba.a; ./a.out"), "48\n");
-    assert_eq!(scratch.run("ompcc caller.o liba.a rival.o -Wl,-z,muldefs; ./a.out"), "42\n");
+    assert_eq!(scratch.run("ompcc caller.o rival.o liba.a; ./a.out"), "48\n");
     scratch.refuse("ompcc caller.o -Wl,--whole-archive liba.a -Wl,--no-whole-archive", "nowhere");
 }
 

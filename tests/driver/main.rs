@@ -5,6 +5,7 @@ mod common;
 
 mod bad_input;
 mod build_tools;
+mod explain;
 mod flags;
 mod linking;
 mod outputs;

@@ -35,7 +35,7 @@ impl Printer<'_> {
         }
     }
 
-    fn clause(&self, clause: &ClauseKind) -> String {
+    pub(super) fn clause(&self, clause: &ClauseKind) -> String {
         let expr = |id| self.expr(id, 0);
         let then = |id: Option<_>| id.map(|id| format!(", {}", expr(id))).unwrap_or_default();
         let of =
@@ -113,7 +113,7 @@ impl Printer<'_> {
         ranges.iter().map(range).collect()
     }
 
-    fn item(&self, item: &Item) -> String {
+    pub(super) fn item(&self, item: &Item) -> String {
         let sections = item.sections.iter().map(|section| {
             let parts = [section.lower, section.length].into_iter().chain(section.stride);
             format!("[{}]", join(parts.map(|part| self.expr(part, 0)), ":"))

@@ -169,6 +169,7 @@ impl Printer<'_> {
             ExprKind::Or(left, right) => return infix(left, ("||", 3), right),
             ExprKind::Offset(pointer, elements) => return infix(pointer, operator(BinaryOp::Add), elements),
             ExprKind::PointerDifference(end, start) => return infix(end, operator(BinaryOp::Sub), start),
+            ExprKind::Convert(value) if !self.shows_casts => return self.form(value, depth),
             ExprKind::Convert(value) => return prefix(&format!("({})", self.ty(ty)), value),
             ExprKind::Bitcast(value) => return call(&format!("bitcast<{}>", self.ty(ty)), &[value]),
             ExprKind::Conditional(condition, then, otherwise) => {

@@ -233,8 +233,12 @@ impl<'u> Lowering<'u> {
         let make = || {
             let file = build.span.file.map_or("unknown", |file| &self.unit.files[file]);
             let text = format!(
-                ";{file};{};{};{};;",
-                self.unit[self.function].symbol.name, build.span.line, build.span.column
+                ";{};{};{};{};;",
+                // The runtimes split the text at semicolons.
+                file.replace(';', "?"),
+                self.unit[self.function].symbol.name,
+                build.span.line,
+                build.span.column
             );
             let members = [
                 build.int(0),

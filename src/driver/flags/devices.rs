@@ -73,11 +73,11 @@ impl DeviceFlags {
 }
 
 fn device_of(arch: &str) -> Result<Device> {
-    let is_plain = arch.chars().all(|each| each.is_ascii_alphanumeric() || "_-".contains(each));
+    let is_known = crate::llvm::processors::is_gpu(arch);
     let kind = match arch {
         "generic" | "x86-64" => return Ok(Device::new(DeviceKind::Cpu)),
-        _ if is_plain && arch.starts_with("gfx") => DeviceKind::Amdgcn,
-        _ if is_plain && arch.starts_with("sm_") => DeviceKind::Nvptx,
+        _ if is_known && arch.starts_with("gfx") => DeviceKind::Amdgcn,
+        _ if is_known && arch.starts_with("sm_") => DeviceKind::Nvptx,
         _ => {
             return Err(Error::message(format!(
                 "unsupported offload architecture '{arch}'; use a name such as gfx90a or sm_80, or native"

@@ -6,7 +6,7 @@ mod table;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(super) use response::expand_response_files;
 pub(super) use table::help;
@@ -33,11 +33,18 @@ pub(super) struct Invocation {
     /// Flags for `clang` when it only preprocesses, or answers a question.
     pub preprocessor_arguments: Vec<OsString>,
     pub assembler_arguments: Vec<OsString>,
+    pub explain_format: Option<crate::explain::Format>,
+    /// `-p`.
+    pub build_folder: Option<PathBuf>,
     pub cuda_path: Option<PathBuf>,
     pub colour: Option<bool>,
     pub verbose: bool,
     pub dry_run: bool,
     pub time_report: bool,
+    /// The command line, after response files.
+    arguments: Vec<OsString>,
+    /// What relative paths start from, if not the current folder.
+    folder: PathBuf,
     language: Option<Language>,
     device_flags: devices::DeviceFlags,
     fast_optimization: bool,
@@ -51,6 +58,7 @@ pub(super) enum Goal {
     /// A question about the toolchain, which Clang answers.
     Query,
     Preprocess,
+    Explain,
     Check,
     Cir,
     Assembly,
@@ -117,18 +125,52 @@ pub(super) struct DependencyFlags {
 
 impl Invocation {
     pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
-        let mut invocation = Self::default();
-        invocation.read(expand_response_files(arguments)?)?;
+        let mut invocation = Self { arguments: expand_response_files(arguments)?, ..Self::default() };
+        invocation.read(invocation.arguments.clone())?;
         invocation.settle()?;
         Ok(invocation)
     }
 
+    /// Another compiler's command in `folder`, followed by this one's flags. Also gives what was wrong with
+    /// the flags that had to be left out.
+    pub fn for_project_file(&self, folder: &Path, arguments: Vec<OsString>) -> Result<(Self, Vec<String>)> {
+        let mut combined = Self { folder: folder.to_owned(), ..Self::default() };
+        let (mut rest, mut problems) = (arguments.into_iter(), Vec::new());
+        while let Err(error) = combined.read_from(&mut rest) {
+            problems.extend(error.diagnostics.into_iter().map(|each| each.message));
+        }
+        // The project was written against another compiler's warnings.
+        combined.compile.frontend.arguments.retain(|flag| !flag.as_bytes().starts_with(b"-W"));
+        if self.names_devices {
+            combined.device_flags = devices::DeviceFlags::default();
+        }
+        combined.folder.clear();
+        combined.read(self.arguments.clone())?;
+        combined.settle()?;
+        Ok((combined, problems))
+    }
+
+    /// The options for one source. Every side reads the source, but a pipe gives it only once.
+    pub fn options_for(&self, source: &Path) -> Result<Options> {
+        let mut options = self.compile.clone();
+        if !source.is_file() {
+            options.frontend.contents = Some(super::output::read(source)?);
+        }
+        Ok(options)
+    }
+
     fn read(&mut self, arguments: Vec<OsString>) -> Result<()> {
-        let mut arguments = arguments.into_iter();
+        self.read_from(&mut arguments.into_iter())
+    }
+
+    fn read_from(&mut self, arguments: &mut std::vec::IntoIter<OsString>) -> Result<()> {
         while let Some(argument) = arguments.next() {
             let text = argument.as_bytes();
             if text == b"--" {
-                return arguments.try_for_each(|path| self.add_input(path.into()));
+                // Other tools would take a name that begins with a dash for a flag.
+                let folder =
+                    |name: &OsString| Path::new(if name.as_bytes().starts_with(b"-") { "." } else { "" });
+                return arguments.try_for_each(|name| self.add_input(folder(&name).join(name)));
             } else if text.is_empty() {
                 continue;
             } else if text == b"-" || !text.starts_with(b"-") {
@@ -157,6 +199,13 @@ impl Invocation {
         let frontend = &mut self.compile.frontend;
         match action {
             Action::Parser => frontend.arguments.extend_from_slice(written),
+            Action::ParserPath => {
+                // What is not there may be a header for the search path.
+                let path = Some(self.folder.join(&usage.value)).filter(|path| path.exists());
+                frontend
+                    .arguments
+                    .extend([usage.spelling.into(), path.map_or(usage.value.clone(), Into::into)]);
+            }
             Action::HostParser => frontend.host_arguments.extend_from_slice(written),
             Action::Machine => frontend.machine_arguments.extend_from_slice(written),
             Action::Preprocessor => self.preprocessor_arguments.extend_from_slice(written),
@@ -202,6 +251,10 @@ impl Invocation {
         let devices = self.device_flags.resolve()?;
         self.names_devices = devices.is_some();
         self.compile.set_devices(devices);
+        self.compile.resolve_native();
+        if self.build_folder.is_some() && self.goal > Goal::Explain {
+            return Err(Error::message("-p needs --explain"));
+        }
         if self.fast_optimization {
             table::set_fast_math(self, true);
         }

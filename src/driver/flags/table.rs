@@ -14,6 +14,7 @@ use crate::diagnostics::{Error, Result};
 use crate::driver::compile::Sides;
 use crate::driver::dependencies::quote_for_make;
 use crate::frontend::OpenMp;
+use crate::llvm::processors;
 
 pub(super) struct Flag {
     /// Separated by spaces.
@@ -40,6 +41,8 @@ pub(super) enum Shape {
 pub(super) enum Action {
     /// Hand the flag to every side's parser.
     Parser,
+    /// The same, for a flag whose value is a path.
+    ParserPath,
     /// Hand it to the host's parser alone.
     HostParser,
     /// Hand it to the parsers as a description of the host's processor.
@@ -89,6 +92,8 @@ static FLAGS: &[Flag] = &[
     flag("-fsyntax-only", Bare, &[StopAt(Goal::Check)], "-fsyntax-only\tOnly look for errors"),
     flag("-emit-llvm", Bare, &[Set(|it, _| it.emit_llvm = true)], "-emit-llvm\tWith -S or -c, write LLVM IR or bitcode"),
     flag("--emit-cir", Bare, &[StopAt(Goal::Cir)], "--emit-cir\tPrint ompcc's own IR"),
+    flag("--explain", Joined, &[StopAt(Goal::Explain), Try(set_explain_format)], "--explain[=json|dot]\tReport every offload decision, and build nothing"),
+    flag("-p", Separate, &[Set(|it, used| it.build_folder = Some(used.value.clone().into()))], "-p FOLDER\tWith --explain, take flags from FOLDER/compile_commands.json"),
     flag("-shared --shared", Bare, &[Set(|it, _| it.link.shared = true)], "-shared\tLink a shared library"),
     flag("-x", Either, &[Try(set_language)], ""),
 
@@ -110,10 +115,11 @@ static FLAGS: &[Flag] = &[
     flag("-fopenmp-version=", Joined, &[Try(set_openmp_version)], "-fopenmp-version=N\t45, 50, 51, 52 or 60"),
 
     // The preprocessor.
-    flag("-I", Either, &[Parser], "-I FOLDER\tSearch FOLDER for headers"),
+    flag("-I", Either, &[ParserPath], "-I FOLDER\tSearch FOLDER for headers"),
     flag("-D", Either, &[Parser], "-D NAME[=VALUE]\tDefine a macro"),
-    flag("-U -iquote -include -imacros -iprefix -iwithprefix -iwithprefixbefore", Either, &[Parser], ""),
-    flag("-isystem -idirafter", Either, &[Parser, Set(|it, used| it.dependencies.system_folders.push(used.value.clone().into()))], ""),
+    flag("-iquote -include -imacros", Either, &[ParserPath], ""),
+    flag("-U -iprefix -iwithprefix -iwithprefixbefore", Either, &[Parser], ""),
+    flag("-isystem -idirafter", Either, &[ParserPath, Set(|it, used| it.dependencies.system_folders.push(used.value.clone().into()))], ""),
     flag("-nostdinc -nobuiltininc -nostdlibinc -undef -trigraphs -pthread", Bare, &[Parser], ""),
     flag("-fmacro-prefix-map= -finput-charset= -fexec-charset=", Joined, &[Parser], ""),
     flag("-ffile-prefix-map=", Joined, &[Parser], ""),
@@ -174,8 +180,8 @@ static FLAGS: &[Flag] = &[
     flag("-fcx-limited-range -fno-cx-limited-range", Bare, &[Set(|it, used| floats(it).limited_complex_range = !used.is_negative())], ""),
 
     // The host's processor.
-    flag("-march=", Joined, &[Machine, Set(|it, used| it.compile.codegen.machine.cpu = Some(used.text()))], "-march=CPU\tUse the instructions of CPU, or of this machine with native"),
-    flag("-mtune=", Joined, &[Machine, Set(|it, used| it.compile.codegen.machine.tune = Some(used.text()))], ""),
+    flag("-march=", Joined, &[Try(|it, used| processor(used).map(|name| it.compile.codegen.machine.cpu = name)), Machine], "-march=CPU\tUse the instructions of CPU, or of this machine with native"),
+    flag("-mtune=", Joined, &[Try(|it, used| processor(used).map(|name| it.compile.codegen.machine.tune = name)), Machine], ""),
     flag("-m -mno-", Joined, &[Try(add_feature), Machine], ""),
     flag("--target=", Joined, &[Try(check_target)], ""),
     flag("-target", Separate, &[Try(check_target)], ""),
@@ -234,6 +240,24 @@ fn set_language(it: &mut Invocation, used: &Use) -> Result<()> {
     let mut choices = languages.map(|each| (each.name(), Some(each))).to_vec();
     choices.extend([("cpp-output", Some(Language::C)), ("none", None)]);
     used.choose(&choices).map(|language| it.language = language)
+}
+
+fn set_explain_format(it: &mut Invocation, used: &Use) -> Result<()> {
+    use crate::explain::Format::*;
+    let format = used.choose(&[("", Text), ("=text", Text), ("=json", Json), ("=dot", Dot)])?;
+    it.explain_format = Some(format);
+    Ok(())
+}
+
+fn processor(used: &Use) -> Result<Option<String>> {
+    let name = used.text();
+    let is_known =
+        name == "native" || name == "generic" && used.spelling == "-mtune=" || processors::is_x86_64(&name);
+    if is_known {
+        Ok(Some(name))
+    } else {
+        Err(Error::message(format!("unknown processor in '{}'", used.flag)))
+    }
 }
 
 fn set_device_architecture(it: &mut Invocation, used: &Use) -> Result<()> {

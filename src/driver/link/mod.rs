@@ -6,7 +6,6 @@ mod lld;
 mod objects;
 mod system;
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -145,9 +144,7 @@ impl<'a> Link<'a> {
                     object.device_code.extend(device_code);
                     items.push(Item::Fresh(object));
                 }
-                Input::File(path) if path.as_os_str().as_bytes().starts_with(b"-") => {
-                    items.push(Item::Word(Path::new(".").join(path).into()));
-                }
+
                 Input::File(path) => items.push(Item::Word(path.into())),
                 Input::LinkerArgument(word) => {
                     items.extend(expand_response_files([word.clone()])?.into_iter().map(Item::Word));

@@ -1,0 +1,272 @@
+//! From one side's plan to its part of a report.
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+
+use super::{File, Kernel, MovedLocal, Obstacle, Place, Region, Symbol, Use, Variable};
+use crate::cir::{
+    self, CaptureClause, Clause, ClauseKind, DeviceType, ExprId, ExprKind, Item, Linkage, MapType, Node,
+    Sharing, Span, StmtKind, Unit, VarId,
+};
+use crate::device::{Device, Side};
+use crate::offload::variables::root_of;
+use crate::offload::{self, Cores, Plan, Reason};
+
+impl File {
+    /// What the plan's side has decided. `unit` is as [`offload::plan`] left it.
+    pub fn new(unit: &Unit, plan: &Plan) -> Self {
+        let temporaries = unit.stmts.iter().filter_map(|(_, stmt)| match stmt.kind {
+            StmtKind::Declare(var, Some(value)) if unit[var].artificial => Some((var, value)),
+            _ => None,
+        });
+        let side = Gatherer { unit, plan, temporaries: temporaries.collect() };
+        let mut symbols: Vec<_> = unit.symbols().filter_map(|symbol| side.symbol(symbol)).collect();
+        symbols.sort_by_cached_key(|symbol| (!symbol.defined_here, symbol.location.clone()));
+        let regions = plan.regions.iter().map(|region| side.region(region)).collect();
+        Self { path: unit.name.clone(), symbols, regions, moved_locals: Vec::new() }
+    }
+
+    /// Adds a device's decisions to the host's.
+    pub fn merge(&mut self, device: Self) {
+        let mut symbols: IndexMap<_, _> =
+            self.symbols.drain(..).map(|each| (each.name.clone(), each)).collect();
+        for mut symbol in device.symbols {
+            let Some(known) = symbols.get_mut(&symbol.name) else {
+                symbols.insert(
+                    symbol.name.clone(),
+                    Symbol { on_host: !symbol.defined_here && symbol.on_host, ..symbol },
+                );
+                continue;
+            };
+            if known.devices.is_empty() {
+                (known.reason, known.chain) = (symbol.reason, symbol.chain);
+            }
+            known.devices.append(&mut symbol.devices);
+            join(&mut known.uses, symbol.uses);
+        }
+        self.symbols = symbols.into_values().collect();
+        for (region, other) in self.regions.iter_mut().zip(device.regions) {
+            region.devices.extend(other.devices);
+            join(&mut region.uses, other.uses);
+        }
+        self.moved_locals.extend(device.moved_locals);
+    }
+
+    /// Records a local that a GPU keeps off the stack.
+    pub(crate) fn add_moved_local(&mut self, device: &Device, local: crate::codegen::MovedLocal) {
+        let local = MovedLocal {
+            name: local.name,
+            location: local.declared_at.map(Place::from),
+            function: local.owner.split('.').next().unwrap_or_default().to_owned(),
+            reason: local.reason,
+            escapes_at: local.escapes_at.map(Place::from),
+        };
+        self.moved_locals.push((device.to_string(), local));
+    }
+}
+
+fn join(known: &mut Vec<String>, more: Vec<String>) {
+    *known = known.drain(..).chain(more).collect::<IndexSet<_>>().into_iter().collect();
+}
+
+struct Gatherer<'a> {
+    unit: &'a Unit,
+    plan: &'a Plan,
+    /// The compiler's own variables, which are shown as their values.
+    temporaries: FxHashMap<VarId, ExprId>,
+}
+
+impl Gatherer<'_> {
+    fn place(&self, span: Span) -> Option<Place> {
+        self.unit.locate(span).map(Place::from)
+    }
+
+    fn device(&self) -> Option<&Device> {
+        match &self.plan.side {
+            Side::Host => None,
+            Side::Device(device) => Some(device),
+        }
+    }
+
+    /// The host reports what the file defines, and a device what it has or uses.
+    fn symbol(&self, symbol: cir::Symbol) -> Option<Symbol> {
+        let (unit, info) = (self.unit, self.unit.symbol(symbol));
+        let definition = unit.definition(symbol);
+        let reason = self.device().and_then(|_| self.plan.on_device.get(&symbol));
+        if info.linkage == Linkage::Private
+            || reason.is_none() && (self.device().is_some() || definition.is_none())
+        {
+            return None;
+        }
+        Some(Symbol {
+            name: info.name.clone(),
+            kind: if matches!(symbol, cir::Symbol::Function(_)) { "function" } else { "variable" },
+            location: self.place(info.span),
+            defined_here: definition.is_some(),
+            is_static: info.linkage == Linkage::Internal,
+            on_host: self.plan.is_on_host(unit, symbol),
+            devices: self.device().iter().map(ToString::to_string).collect(),
+            reason: match (reason, info.declare_target) {
+                (_, Some(declared)) => {
+                    let clause = match (declared.device_type, declared.clause) {
+                        (DeviceType::Any, CaptureClause::Link) => {
+                            " link: the device has only a pointer".to_owned()
+                        }
+                        (DeviceType::Any, _) if declared.indirect => " indirect".to_owned(),
+                        (DeviceType::Any, _) => String::new(),
+                        (only, _) => format!(" device_type({only})"),
+                    };
+                    format!("declare target{clause}")
+                }
+                (Some(_), None) => "device code uses it".to_owned(),
+                (None, None) if self.is_passed_to_a_region(symbol) => {
+                    "regions get it through their clauses".to_owned()
+                }
+                (None, None) => "no device code uses it".to_owned(),
+            },
+            chain: self.chain(reason),
+            uses: definition.map(|root| self.uses(root)).unwrap_or_default(),
+        })
+    }
+
+    fn is_passed_to_a_region(&self, symbol: cir::Symbol) -> bool {
+        let cir::Symbol::Global(global) = symbol else { return false };
+        let mut captures = self.plan.regions.iter().flat_map(|region| &region.captures);
+        captures.any(|capture| capture.variable == offload::Variable::Global(global))
+    }
+
+    fn chain<'r>(&'r self, mut reason: Option<&'r Reason>) -> Vec<Use> {
+        let mut chain = Vec::new();
+        loop {
+            let (user, span, next) = match reason {
+                Some(&Reason::UsedBy(user, span)) => {
+                    (self.unit.symbol(user).name.clone(), span, self.plan.on_device.get(&user))
+                }
+                Some(&Reason::UsedByRegion(index, span)) => {
+                    let parent = &self.unit[self.plan.regions[index].parent].symbol.name;
+                    (format!("a target region in {parent}"), span, None)
+                }
+                Some(Reason::Declared(_)) | None => break,
+            };
+            chain.push(Use { user, location: self.place(span) });
+            reason = next;
+        }
+        chain.reverse();
+        chain
+    }
+
+    fn uses(&self, root: Node) -> Vec<String> {
+        let mut names = IndexSet::new();
+        if self.device().is_some() {
+            offload::each_use(self.unit, root, &mut |symbol, _| {
+                let info = self.unit.symbol(symbol);
+                let is_listed = info.linkage != Linkage::Private && self.plan.on_device.contains_key(&symbol);
+                names.extend(is_listed.then(|| info.name.clone()));
+            });
+        }
+        names.into_iter().collect()
+    }
+
+    fn region(&self, region: &offload::Region) -> Region {
+        let (target, execution) = (region.directive(self.unit), &region.execution);
+        let one_unless = |may_be_more: bool| (!may_be_more).then(|| "1".to_owned());
+        let kernel = self.device().map(|device| Kernel {
+            device: device.to_string(),
+            mode: match execution.cores {
+                _ if device.kind.is_gpu() => execution.mode.to_string(),
+                _ if !execution.has_teams && !execution.has_parallel => "one thread".to_owned(),
+                Cores::AnyTeams => "one team per core".to_owned(),
+                Cores::Teams => "teams on the cores".to_owned(),
+                Cores::Threads => "threads on the cores".to_owned(),
+            },
+            obstacle: (execution.obstacle.as_ref().filter(|_| device.kind.is_gpu())).map(|obstacle| {
+                Obstacle { location: self.place(obstacle.span), reason: obstacle.reason.clone() }
+            }),
+            moved_locals: Vec::new(),
+            folded_calls: Vec::new(),
+            resources: None,
+            not_linked: None,
+        });
+        Region {
+            location: self.place(region.span),
+            function: self.unit[region.parent].symbol.name.clone(),
+            kernel: region.name.clone(),
+            variables: target.clauses.iter().filter_map(|clause| self.variable(clause)).collect(),
+            teams: one_unless(execution.has_teams).or_else(|| Some(self.show(execution.teams?))),
+            threads: one_unless(execution.has_parallel).or_else(|| Some(self.show(execution.threads?))),
+            uses: target.body.map(|body| self.uses(body.into())).unwrap_or_default(),
+            devices: kernel.into_iter().collect(),
+        }
+    }
+
+    fn variable(&self, clause: &Clause) -> Option<Variable> {
+        let unit = self.unit;
+        let item = clause.kind.item()?;
+        let root = root_of(unit, item).filter(|root| !root.is_artificial(unit))?;
+        let (treatment, direction) = match &clause.kind {
+            ClauseKind::Map(map) => (
+                "map",
+                match map.map_type {
+                    MapType::To | MapType::From | MapType::ToFrom => map.map_type.keyword(),
+                    _ => "none",
+                },
+            ),
+            ClauseKind::Sharing(Sharing::Firstprivate, _) => ("firstprivate", "to"),
+            ClauseKind::Sharing(sharing, _) => (sharing.keyword(), "none"),
+            _ => return None,
+        };
+        let (bytes, size) = self.size(item);
+        Some(Variable {
+            name: root.name(unit).to_owned(),
+            item: unit.show_item(item),
+            treatment: treatment.to_owned(),
+            direction,
+            bytes,
+            size,
+            implicit: clause.implied_by.is_some(),
+            reason: clause.implied_by.map_or_else(|| unit.show_clause(&clause.kind), str::to_owned),
+        })
+    }
+
+    /// The bytes if they are constant, and a product that gives them.
+    fn size(&self, item: &Item) -> (Option<u64>, String) {
+        let types = &self.unit.types;
+        let (mut ty, mut factors, mut constant) = (self.unit[item.place].ty, Vec::new(), 1u64);
+        let mut multiply = |length: ExprId| match self.unit.constant(length) {
+            Some(length) => constant = constant.saturating_mul(length as u64),
+            None => factors.push(self.show(length)),
+        };
+        for section in &item.sections {
+            multiply(section.length);
+            ty = types.element(ty).or(types.pointee(ty)).unwrap_or(ty);
+        }
+        while let (None, &cir::Type::Array(element, length)) = (types.size_of(ty), &self.unit[ty]) {
+            let build = self.unit.at(Span::NONE);
+            match length {
+                cir::Length::Fixed(length) => multiply(build.integer(length, types.long())),
+                cir::Length::Variable(length) => multiply(build.local(length)),
+                cir::Length::Unknown => {}
+            }
+            ty = element;
+        }
+        let bytes = constant.saturating_mul(types.size_of(ty).unwrap_or(1));
+        let bracket =
+            |factor: &String| if factor.contains(' ') { format!("({factor})") } else { factor.clone() };
+        let product: Vec<_> = factors.iter().map(bracket).chain([bytes.to_string()]).collect();
+        (factors.is_empty().then_some(bytes), product.join(" * "))
+    }
+
+    fn show(&self, expr: ExprId) -> String {
+        match self.unit[expr].kind {
+            ExprKind::Convert(inner) | ExprKind::Load { place: inner, .. } => self.show(inner),
+            ExprKind::Local(var) if let Some(&value) = self.temporaries.get(&var) => self.show(value),
+            ExprKind::Binary(cir::BinaryOp::Min, left, right) => {
+                format!("min({}, {})", self.show(left), self.show(right))
+            }
+            ExprKind::Conditional(condition, then, _) if let Some(1..) = self.unit.constant(condition) => {
+                self.show(then)
+            }
+            _ => self.unit.show_expr(expr),
+        }
+    }
+}

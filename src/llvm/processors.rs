@@ -1,0 +1,25 @@
+//! Which processor names exist. LLVM only prints a complaint about an unknown one, and then goes on.
+
+/// `llvm::StringRef`.
+#[repr(C)]
+struct Text(*const u8, usize);
+
+unsafe extern "C" {
+    #[link_name = "_ZN5clang19StringToOffloadArchEN4llvm9StringRefE"]
+    fn gpu_number(name: Text) -> i32;
+    #[link_name = "_ZN4llvm3X8612parseArchX86ENS_9StringRefEb"]
+    fn x86_number(name: Text, only_64_bit: bool) -> i32;
+}
+
+/// Whether `name` is an AMD or NVIDIA GPU.
+pub(crate) fn is_gpu(name: &str) -> bool {
+    // SAFETY: it only reads the text.
+    let number = |name: &str| unsafe { gpu_number(Text(name.as_ptr(), name.len())) };
+    number(name) != number("?")
+}
+
+/// Whether `name` is an x86-64 processor.
+pub(crate) fn is_x86_64(name: &str) -> bool {
+    // SAFETY: it only reads the text.
+    unsafe { x86_number(Text(name.as_ptr(), name.len()), true) != 0 }
+}
