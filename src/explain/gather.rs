@@ -19,7 +19,13 @@ impl File {
             StmtKind::Declare(var, Some(value)) if unit[var].artificial => Some((var, value)),
             _ => None,
         });
-        let side = Gatherer { unit, plan, temporaries: temporaries.collect() };
+        let array_lengths = unit.exprs.iter().filter_map(|(_, expr)| match expr.kind {
+            ExprKind::Assign { place, value, .. } if let ExprKind::Local(var) = unit[place].kind => {
+                unit[var].artificial.then_some((var, value))
+            }
+            _ => None,
+        });
+        let side = Gatherer { unit, plan, temporaries: array_lengths.chain(temporaries).collect() };
         let mut symbols: Vec<_> = unit.symbols().filter_map(|symbol| side.symbol(symbol)).collect();
         symbols.sort_by_cached_key(|symbol| (!symbol.defined_here, symbol.location.clone()));
         let regions = plan.regions.iter().map(|region| side.region(region)).collect();

@@ -19,6 +19,7 @@ mod split;
 mod transform;
 pub(crate) mod variables;
 pub(crate) mod vector;
+mod warnings;
 
 use indexmap::IndexMap;
 
@@ -101,6 +102,7 @@ pub fn plan(unit: &mut Unit, side: &Side, options: &Options) -> Result<Plan> {
     if *side != Side::Host {
         emission::check(unit, &on_device)?;
     }
+    let warnings = if *side == Side::Host { warnings::check(unit, &calls, &regions) } else { Vec::new() };
     let exports = emission::exports(unit, options.file_hash);
     Ok(Plan {
         side: side.clone(),
@@ -109,7 +111,7 @@ pub fn plan(unit: &mut Unit, side: &Side, options: &Options) -> Result<Plan> {
         regions,
         on_device,
         exports,
-        warnings: Vec::new(),
+        warnings,
         with_directives,
         source_symbols: unit.symbols().collect(),
         calls,
