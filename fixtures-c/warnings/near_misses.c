@@ -32,6 +32,16 @@ int scratch_and_private(int *out) {
   return scratch + i + overwritten + (unchanged != 5);
 }
 
+int probes_and_checks(void) {
+  int on_device = 0, shared = 0, value = 3, saved = value;
+  double real = 1.5;
+#pragma omp target map(from: on_device) map(to: shared)
+  on_device = !omp_is_initial_device(), shared = 1;
+#pragma omp target
+  real = value = 4;
+  return on_device + shared + (value != saved) + (real - 1.5 > 1e-9);
+}
+
 void written_first(void) {
   int a[8], b[8], c[8];
 #pragma omp target map(from: a, b, c[:4])

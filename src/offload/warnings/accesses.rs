@@ -6,8 +6,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::cir::{
-    CanonicalLoop, ClauseKind, CompareOp, Directive, ExprId, ExprKind, Flag, FunctionId, Leaf, Node, Sharing,
-    Span, StmtId, StmtKind, Unit, VarId,
+    BinaryOp, CanonicalLoop, ClauseKind, CompareOp, Directive, ExprId, ExprKind, Flag, FunctionId, Leaf,
+    Node, Sharing, Span, StmtId, StmtKind, Unit, VarId,
 };
 use crate::offload::effects::is_understood;
 use crate::offload::loops::take_nest;
@@ -27,7 +27,7 @@ pub struct Access {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Read,
-    /// Read only to be tested for equality with this.
+    /// Read only to be tested for equality with this, or for the difference.
     Compared(ExprId),
     /// Given this value, if it is known.
     Write(Option<ExprId>),
@@ -204,10 +204,11 @@ impl Walker<'_> {
                 );
                 self.place(update.place, Kind::Update);
             }
-            &ExprKind::Compare(op, left, right) => {
+            &(ExprKind::Compare(_, left, right) | ExprKind::Binary(BinaryOp::Sub, left, right)) => {
+                let is_ordering = matches!(unit[expr].kind, ExprKind::Compare(op, ..) if !matches!(op, CompareOp::Eq | CompareOp::Ne));
                 for (side, other) in [(left, right), (right, left)] {
                     match unit[without_casts(unit, side)].kind {
-                        ExprKind::Load { place, .. } if matches!(op, CompareOp::Eq | CompareOp::Ne) => {
+                        ExprKind::Load { place, .. } if !is_ordering => {
                             self.place(place, Kind::Compared(other));
                         }
                         _ => self.peek(side),

@@ -4,7 +4,10 @@
 //! storage that the function made, that has not escaped and that nothing has mapped; and in doubt, say nothing.
 
 mod accesses;
+mod lost_write;
 mod overrun;
+mod pointee;
+mod uninitialized;
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -14,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::effects::CallGraph;
 use super::region::Region;
-use super::variables::{Base, Variable, is_same_expr, root_of};
+use super::variables::{Base, Variable, root_of};
 use crate::cir::{
     Clause, ClauseKind, Directive, ExprId, ExprKind, FunctionId, Map, MapType, Setting, Sharing, Span, Unit,
     VarId,
@@ -186,164 +189,6 @@ impl<'a> RegionCheck<'a> {
                 .direct_callee(*callee)
                 .is_some_and(|each| ALLOCATORS.contains(&&*self.unit[each].symbol.name)),
             other => matches!(other, ExprKind::Zero | ExprKind::Int(0)),
-        }
-    }
-
-    fn lost_write(&self, scalar: VarId, treatment: &str, verb: &str) -> Option<Diagnostic> {
-        let (unit, all) = (self.unit, self.all(scalar));
-        let ty = unit[scalar].ty;
-        let write = self.inside(scalar).find(|each| matches!(each.kind, Kind::Write(_) | Kind::Update))?;
-        // A value that the region goes on to use may be only scratch.
-        let is_used = |each: &Access| {
-            let feeds_itself = each.context.feeds.and_then(|place| Variable::named_by(unit, place))
-                == Some(Variable::Local(scalar));
-            !matches!(each.kind, Kind::Write(_) | Kind::Update)
-                && !feeds_itself
-                && (!each.context.in_condition || each.order > write.order)
-        };
-        if !unit.types.is_scalar(ty) || unit.types.pointee(ty).is_some() || self.inside(scalar).any(is_used) {
-            return None;
-        }
-        let next = all.iter().find(|each| each.order >= self.positions.end)?;
-        let earlier = all.iter().rfind(|each| {
-            each.order < self.positions.start && matches!(each.kind, Kind::Write(_) | Kind::Update)
-        });
-        let expects_result = match (next.kind, earlier.map(|each| each.kind)) {
-            // Comparing it with its old value is how to check that a copy was private.
-            (Kind::Compared(value), Some(Kind::Write(Some(old)))) => {
-                let [value, old] = [value, old].map(|each| without_casts(unit, each));
-                !is_same_expr(unit, value, old)
-                    && unit.constant(value).is_none_or(|value| Some(value) != unit.constant(old))
-            }
-            (kind, _) => matches!(kind, Kind::Read | Kind::Compared(_) | Kind::Update),
-        };
-        let is_other_arm = |[then, otherwise]: &[Range<usize>; 2]| {
-            then.contains(&write.order) && otherwise.contains(&next.order)
-        };
-        if !expects_result || next.context.in_target || self.accesses.arms.iter().any(is_other_arm) {
-            return None;
-        }
-        let name = &unit[scalar].name;
-        let message = format!("the host never sees this write to '{name}', which {treatment}");
-        let warning =
-            self.warning("omp-lost-write", write.span, message, format!("{verb} 'map(tofrom: {name})'"));
-        Some(warning.with_note(unit.locate(next.span), "the host reads its old value here"))
-    }
-
-    fn uninitialized_read(&self, storage: &Storage<'_>) -> Option<Diagnostic> {
-        let (unit, map, inside) = (self.unit, storage.map, &storage.inside);
-        let wanted = match map.map_type {
-            MapType::From => MapType::ToFrom,
-            MapType::Alloc if storage.clause.implied_by.is_none() => MapType::To,
-            _ => return None,
-        };
-        let first = inside
-            .first()
-            .filter(|first| matches!(first.kind, Kind::Read | Kind::Compared(_) | Kind::Update))?;
-        // A later write may come first, on an earlier pass or in another thread; but not if it needs the old value.
-        let needs_old_value = |write: &Access| {
-            let is_source = |each: &&Access| {
-                each.context.feeds == Some(write.place) && is_same_expr(unit, each.place, write.place)
-            };
-            inside.iter().any(is_source)
-        };
-        let may_initialize = |each: &&Access| {
-            each.kind == Kind::Lent || matches!(each.kind, Kind::Write(_)) && !needs_old_value(each)
-        };
-        let is_certain = !first.context.is_conditional && first.context.loops.is_empty();
-        if !is_certain && inside.iter().any(may_initialize) {
-            return None;
-        }
-        let (item, direction) = (unit.show_item(&map.item), map.map_type);
-        let message = format!(
-            "'{}' is read before anything writes it on the device, as it is only mapped '{direction}'",
-            unit.show_expr(first.place)
-        );
-        Some(self.warning(
-            "omp-uninitialized-read",
-            first.span,
-            message,
-            format!("use 'map({wanted}: {item})'"),
-        ))
-    }
-
-    fn unmapped_pointee(&self, storage: &Storage<'_>) -> Option<Diagnostic> {
-        let unit = self.unit;
-        let member = |place: ExprId| match unit[place].kind {
-            ExprKind::Field(record, index) => Some((unit[record].ty, index)),
-            _ => None,
-        };
-        self.inside(storage.root).find_map(|access| {
-            let Base::Pointer(pointer) = Base::of(unit, &access.place.into()) else { return None };
-            let (record, index) = member(pointer)?;
-            let is_it = |place| member(place) == Some((record, index));
-            let is_attached = self
-                .target
-                .maps()
-                .any(|map| matches!(Base::of(unit, &map.item), Base::Pointer(place) if is_it(place)));
-            let is_in_storage =
-                Base::of(unit, &pointer.into()).is_same(Base::of(unit, &storage.map.item), unit);
-            if is_attached || !is_in_storage || access.context.is_conditional && access.kind == Kind::Lent {
-                return None;
-            }
-            // Every value that the member is given must be the host's memory.
-            let mut is_set = false;
-            for each in self
-                .so_far(storage.root)
-                .filter(|each| is_it(each.place) || !unit.types.is_scalar(unit[each.place].ty))
-            {
-                let value = match each.kind {
-                    Kind::Write(Some(value)) if is_it(each.place) => value,
-                    Kind::Write(Some(value)) => match &unit[value].kind {
-                        ExprKind::Aggregate(members) if unit[value].ty == record => {
-                            match members.iter().find(|each| each.0 == u64::from(index)) {
-                                Some(given) => given.1,
-                                None => continue,
-                            }
-                        }
-                        ExprKind::Zero => continue,
-                        _ => return None,
-                    },
-                    Kind::Lent if each.context.in_target => return None,
-                    _ => continue,
-                };
-                is_set = (!each.context.in_target && self.is_host_memory(value)).then_some(true)?;
-            }
-            let name = unit.show_expr(pointer);
-            let message =
-                format!("'{name}' still points to the host's memory, as nothing maps what it points to");
-            is_set.then(|| {
-                self.warning(
-                    "omp-unmapped-pointee",
-                    access.span,
-                    message,
-                    format!("add 'map({name}[0:LENGTH])'"),
-                )
-            })
-        })
-    }
-
-    fn is_host_memory(&self, value: ExprId) -> bool {
-        let unit = self.unit;
-        // Inside `use_device_ptr` or `use_device_addr`, the name stands for the device's copy.
-        let is_translated = |var| {
-            let names_it = |kind: &ClauseKind| matches!(kind, ClauseKind::Sharing(Sharing::UseDevicePtr | Sharing::UseDeviceAddr, item) if root_of(unit, item) == Some(Variable::Local(var)));
-            let body = unit[self.region.parent].body.iter().map(|body| body.block);
-            body.into_iter().any(|body| {
-                unit.any_stmt(
-                    body,
-                    |kind| matches!(kind, crate::cir::StmtKind::Omp(each) if each.kinds().any(names_it)),
-                )
-            })
-        };
-        match unit[without_casts(unit, value)].kind {
-            ExprKind::AddressOf(place) => {
-                matches!(Variable::containing(unit, place), Some(Variable::Local(var)) if !is_translated(var))
-            }
-            ExprKind::Load { place, .. } if let ExprKind::Local(var) = unit[place].kind => {
-                self.holds_fresh_memory(var) && !is_translated(var)
-            }
-            _ => self.is_allocation(value),
         }
     }
 }

@@ -1,0 +1,86 @@
+//! Pointer members that still hold the host's addresses on the device.
+
+use super::accesses::{Kind, without_casts};
+use super::{RegionCheck, Storage};
+use crate::cir::{ClauseKind, ExprId, ExprKind, Sharing, StmtKind};
+use crate::diagnostics::Diagnostic;
+use crate::offload::variables::{Base, Variable, root_of};
+
+impl RegionCheck<'_> {
+    pub(super) fn unmapped_pointee(&self, storage: &Storage<'_>) -> Option<Diagnostic> {
+        let unit = self.unit;
+        let member = |place: ExprId| match unit[place].kind {
+            ExprKind::Field(record, index) => Some((unit[record].ty, index)),
+            _ => None,
+        };
+        self.inside(storage.root).find_map(|access| {
+            let Base::Pointer(pointer) = Base::of(unit, &access.place.into()) else { return None };
+            let (record, index) = member(pointer)?;
+            let is_it = |place| member(place) == Some((record, index));
+            let is_attached = self
+                .target
+                .maps()
+                .any(|map| matches!(Base::of(unit, &map.item), Base::Pointer(place) if is_it(place)));
+            let is_in_storage =
+                Base::of(unit, &pointer.into()).is_same(Base::of(unit, &storage.map.item), unit);
+            if is_attached || !is_in_storage || access.context.is_conditional && access.kind == Kind::Lent {
+                return None;
+            }
+            // Every value that the member is given must be the host's memory.
+            let mut is_set = false;
+            for each in self
+                .so_far(storage.root)
+                .filter(|each| is_it(each.place) || !unit.types.is_scalar(unit[each.place].ty))
+            {
+                let value = match each.kind {
+                    Kind::Write(Some(value)) if is_it(each.place) => value,
+                    Kind::Write(Some(value)) => match &unit[value].kind {
+                        ExprKind::Aggregate(members) if unit[value].ty == record => {
+                            match members.iter().find(|each| each.0 == u64::from(index)) {
+                                Some(given) => given.1,
+                                None => continue,
+                            }
+                        }
+                        ExprKind::Zero => continue,
+                        _ => return None,
+                    },
+                    Kind::Lent if each.context.in_target => return None,
+                    _ => continue,
+                };
+                is_set = (!each.context.in_target && self.is_host_memory(value)).then_some(true)?;
+            }
+            let name = unit.show_expr(pointer);
+            let message =
+                format!("'{name}' still points to the host's memory, as nothing maps what it points to");
+            is_set.then(|| {
+                self.warning(
+                    "omp-unmapped-pointee",
+                    access.span,
+                    message,
+                    format!("add 'map({name}[0:LENGTH])'"),
+                )
+            })
+        })
+    }
+
+    fn is_host_memory(&self, value: ExprId) -> bool {
+        let unit = self.unit;
+        // Inside `use_device_ptr` or `use_device_addr`, the name stands for the device's copy.
+        let is_translated = |var| {
+            let names_it = |kind: &ClauseKind| matches!(kind, ClauseKind::Sharing(Sharing::UseDevicePtr | Sharing::UseDeviceAddr, item) if root_of(unit, item) == Some(Variable::Local(var)));
+            let body = unit[self.region.parent].body.iter().map(|body| body.block);
+            body.into_iter().any(|body| {
+                unit.any_stmt(body, |kind| matches!(kind, StmtKind::Omp(each) if each.kinds().any(names_it)))
+            })
+        };
+        match unit[without_casts(unit, value)].kind {
+            ExprKind::AddressOf(place) => {
+                matches!(Variable::containing(unit, place), Some(Variable::Local(var)) if !is_translated(var))
+            }
+            ExprKind::Load { place, .. } if let ExprKind::Local(var) = unit[place].kind => {
+                self.holds_fresh_memory(var) && !is_translated(var)
+            }
+            _ => self.is_allocation(value),
+        }
+    }
+}
