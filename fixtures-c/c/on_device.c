@@ -54,6 +54,11 @@ int main(void) {
     { __attribute__((cleanup(increment))) int *counter = &count; }
     lengths[2] = sizeof lengths;
     CHECK(count == 1 && lengths[2] == 12 && __builtin_clz(one) == 31 && __builtin_add_overflow(one, 0x7fffffff, &count));
+    _Atomic float on_stack = one;
+    CHECK((on_stack *= 3) == 3 && atomic_exchange(&on_stack, 5) == 3 && __atomic_add_fetch(&lengths[2], 1, 0) == 13);
+#pragma omp atomic
+    count += changed((struct Mixed){}).rest[2];
+    CHECK(count == -0x7fffffff);
     struct Odd expected = {};
     CHECK(atomic_compare_exchange_strong(&odd, &expected, ((struct Odd){{1, 2, 3}})));
     expected = odd;

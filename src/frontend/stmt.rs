@@ -48,6 +48,17 @@ impl<'t> Importer<'t> {
         Ok((statements, last))
     }
 
+    /// Moves the declarations of a statement's temporaries to the enclosing scope, so that its parts can be moved.
+    pub fn without_temporaries(&mut self, id: StmtId) -> StmtId {
+        let unit = self.unit;
+        let StmtKind::Block(inner) = &unit[id].kind else { return id };
+        let (temporaries, rest): (Vec<_>, Vec<_>) = inner.iter().partition(
+            |&&each| matches!(unit[each].kind, StmtKind::Declare(var, None) if unit[var].artificial),
+        );
+        self.function.hoisted.extend(temporaries);
+        unit.at(unit[id].span).block(rest.into_iter().map(|each| self.without_temporaries(each)))
+    }
+
     /// Labels and declarations become statements of the enclosing block.
     fn append_statement(&mut self, mut stmt: Stmt<'t>, statements: &mut Vec<StmtId>) -> Result<()> {
         let mut hints = LoopHints::default();

@@ -7,6 +7,7 @@ mod calling_convention;
 mod csmith;
 mod debugger;
 mod large_input;
+mod offload;
 
 /// The seeds to try: `usual`, or the range in `OMPCC_TEST_SEEDS`, such as `100..1100`.
 fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {

@@ -1,7 +1,7 @@
 //! Atomic operations: instructions where the hardware has them, and libatomic's generic functions otherwise.
 
 use inkwell::values::InstructionOpcode as Op;
-use inkwell::{AtomicOrdering, AtomicRMWBinOp as Rmw};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp as Rmw, IntPredicate};
 
 use super::aliasing::Aliasing;
 use super::arithmetic::Term;
@@ -230,7 +230,8 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             (true, _) => {
                 let bits = self.load_as(copy, self.bits_type(access));
                 if wants_old {
-                    self.store_as_is(copy, self.read_modify_write(access, Rmw::Xchg, bits));
+                    let old = self.read_modify_write(access, Rmw::Xchg, bits, |_, _| bits);
+                    self.store_as_is(copy, old);
                 } else {
                     self.mark_atomic(access, self.ir.store(access.place.address, bits, access.place.align));
                 }
@@ -257,11 +258,49 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         }
         let [old, new] = [expected, desired].map(|place| self.load_as(place, self.bits_type(access)));
         let orders = [access.order, access.loading().order].map(|order| ordering(order).0);
-        let outcome =
-            self.ir.compare_exchange([access.place.address, old, new], orders, self.scope_name(access));
-        self.mark_atomic(access, as_instruction(outcome));
-        self.store_as_is(expected, self.ir.member(outcome, 0));
-        Ok(self.ir.member(outcome, 1))
+        let seen = self.outside_the_stack(
+            access,
+            old.get_type(),
+            |this, seen| this.ir.select(this.ir.compare(IntPredicate::EQ, seen, old), new, seen),
+            |this| {
+                let outcome = this.ir.compare_exchange(
+                    [access.place.address, old, new],
+                    orders,
+                    this.scope_name(access),
+                );
+                this.mark_atomic(access, as_instruction(outcome));
+                this.ir.member(outcome, 0)
+            },
+        );
+        self.store_as_is(expected, seen);
+        Ok(self.ir.compare(IntPredicate::EQ, seen, old))
+    }
+
+    /// Gives the old value from `instruction`. NVIDIA's instructions refuse a thread's stack, which no other thread
+    /// can reach, so there the object is just replaced by `updated` of it.
+    fn outside_the_stack(
+        &mut self,
+        Access { place, .. }: Access<'c>,
+        ty: crate::llvm::Type<'c>,
+        updated: impl FnOnce(&Self, Value<'c>) -> Value<'c>,
+        instruction: impl FnOnce(&Self) -> Value<'c>,
+    ) -> Value<'c> {
+        if self.module.side.device_kind() != Some(DeviceKind::Nvptx)
+            || place.address.into_pointer_value().is_const()
+        {
+            return instruction(self);
+        }
+        let is_private = self.call_intrinsic("llvm.nvvm.isspacep.local", &[], &[place.address]);
+        let (private, shared, end) = (self.new_block(), self.new_block(), self.new_block());
+        self.ir.branch(is_private.try_as_basic_value().unwrap_basic(), private, shared);
+        self.start(private);
+        let plain = self.ir.load(ty, place.address, place.align);
+        self.ir.store(place.address, updated(self, plain), place.align);
+        self.jump(end);
+        self.start(shared);
+        let atomic = instruction(self);
+        self.fall_into(end);
+        self.merge(&[(plain, private), (atomic, shared)])
     }
 
     /// Gives the value seen and whether it was replaced.
@@ -293,7 +332,19 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         Ok((old, new))
     }
 
-    fn read_modify_write(&self, access: Access<'c>, op: Rmw, value: Value<'c>) -> Value<'c> {
+    fn read_modify_write(
+        &mut self,
+        access: Access<'c>,
+        op: Rmw,
+        value: Value<'c>,
+        updated: impl FnOnce(&Self, Value<'c>) -> Value<'c>,
+    ) -> Value<'c> {
+        self.outside_the_stack(access, value.get_type(), updated, |this| {
+            this.update_instruction(access, op, value)
+        })
+    }
+
+    fn update_instruction(&self, access: Access<'c>, op: Rmw, value: Value<'c>) -> Value<'c> {
         let old = self.ir.atomic_update(
             op,
             access.place.address,
@@ -327,11 +378,12 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         self.check_passable(ty)?;
         let is_real = matches!(types[ty], Type::Float(FloatKind::Single | FloatKind::Double));
         let is_whole = types.as_int(ty).is_some_and(|int| u64::from(int.bits) == self.module.size(ty) * 8);
+        let updated = |this: &Self, old| this.wrapping(op, old, value, ty);
         let instruction = match (op, is_signed(types, ty)) {
             _ if !self.is_lock_free(access) || !(is_real || is_whole) => None,
             // Only addition has instructions on GPUs.
             (Fetch(Sub), _) if is_real => {
-                return Ok(self.read_modify_write(access, Rmw::FAdd, self.ir.negate_float(value)));
+                return Ok(self.read_modify_write(access, Rmw::FAdd, self.ir.negate_float(value), updated));
             }
             (Fetch(Add), _) if is_real => Some(Rmw::FAdd),
             (Fetch(Min), _) if is_real => Some(Rmw::FMin),
@@ -347,8 +399,8 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             _ => None,
         };
         match instruction {
-            Some(instruction) => Ok(self.read_modify_write(access, instruction, value)),
-            None => Ok(self.retry(access, &mut |this, old| Ok(this.wrapping(op, old, value, ty)))?.0),
+            Some(instruction) => Ok(self.read_modify_write(access, instruction, value, updated)),
+            None => Ok(self.retry(access, &mut |this, old| Ok(updated(this, old)))?.0),
         }
     }
 

@@ -68,7 +68,7 @@ impl<'t> Importer<'t> {
         let outer = self.openmp.atomic.replace((location, copy));
         let body = self.statement(body);
         self.openmp.atomic = outer;
-        body
+        Ok(self.without_temporaries(body?))
     }
 
     /// The local that stands for `expr`, if it is the storage of the enclosing `atomic`.
