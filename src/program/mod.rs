@@ -99,6 +99,8 @@ pub fn link<'ctx>(
         if optimizes {
             report.returned_to_stack = escape::return_locals_to_stack(&module)?;
             fold::mark_for_inlining(&module, &graph);
+        } else if device.kind != DeviceKind::Vgpu {
+            state_machine::mark_for_inlining(&module);
         }
         // The second run takes the regions, whose calls the first one has made direct.
         target.run_passes(&module, "always-inline,always-inline,globaldce")?;

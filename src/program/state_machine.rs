@@ -18,6 +18,7 @@ use crate::llvm::value::Value;
 
 const BEGIN: &str = "__ompcc_generic_begin";
 pub(super) const BEGIN_WITH: &str = "__ompcc_generic_begin_with";
+const PARALLEL: &str = "__kmpc_parallel_51";
 const REGION_OPERAND: u32 = 5;
 const KEY_OPERAND: u32 = 6;
 
@@ -30,13 +31,20 @@ pub(super) fn declare(module: &Module<'_>) {
     }
 }
 
+/// Even without optimisation, a real GPU needs direct calls to work out how much stack a kernel takes.
+pub(super) fn mark_for_inlining(module: &Module<'_>) {
+    for function in [BEGIN_WITH, PARALLEL].into_iter().filter_map(|name| module.get_function(name)) {
+        ir::add_attribute(function, "alwaysinline", 0);
+    }
+}
+
 pub(super) fn specialize<'ctx>(module: &Module<'ctx>, graph: &Graph<'ctx>) -> Edit {
     let Some(begin_with) = module.get_function(BEGIN_WITH) else { return Ok(()) };
     let context = module.get_context();
     let mut keys = IndexMap::new();
     // `None` is a region that is only known at run time, and is its own key.
     let mut regions_by_kernel: FxHashMap<usize, IndexSet<Option<FunctionValue<'ctx>>>> = FxHashMap::default();
-    for call in ir::calls_to(module, "__kmpc_parallel_51") {
+    for call in ir::calls_to(module, PARALLEL) {
         let region = call.operand(REGION_OPERAND).and_then(Value::as_function);
         if let (Some(region), Some(instruction)) = (region, call.as_instruction()) {
             let unused = context.i64_type().const_int(keys.len() as u64 + 1, false);

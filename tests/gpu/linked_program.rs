@@ -75,8 +75,8 @@ fn a_mode_that_is_not_folded_is_still_answered() {
 #[test]
 fn the_attributor_carries_a_constant_through_a_parallel_region() {
     let context = Context::create();
-    let module = link(&context, DeviceKind::Amdgcn, Optimization::None, &[MODES]).module;
-    // Only the runtime's definition and its annotation are kept from the program.
+    let module = link(&context, DeviceKind::Vgpu, Optimization::None, &[MODES]).module;
+    // Elsewhere, the runtime's definition has been inlined by now.
     let probe = r#"
         @shared = global i32 0
         define void @caller() {
@@ -188,4 +188,20 @@ fn different_kernels_with_one_name_are_refused() {
     let scratch = Scratch::with(&[("a.c", source)]);
     scratch.run("ompcc --offload-device=vgpu -c a.c -o a.o && ompcc --offload-device=vgpu -c a.c -g -o b.o");
     scratch.refuse("ompcc a.o b.o", "have different kernels called");
+}
+
+#[test]
+fn an_unoptimised_kernel_reaches_its_regions_by_direct_calls() {
+    let source = "static void forks(int *sum) {
+    #pragma omp parallel reduction(+: sum[0:1])
+      ++*sum;
+    }
+    void run(int sum) {
+    #pragma omp target
+      forks(&sum);
+    }";
+    let context = Context::create();
+    let text = link(&context, DeviceKind::Nvptx, Optimization::None, &[source]).module.to_string();
+    let is_indirect = |line: &&str| line.contains(" call ") && !line.contains('@') && !line.contains(" asm ");
+    assert_eq!(text.lines().find(is_indirect), None);
 }
