@@ -172,8 +172,8 @@ impl Accumulator<'_> {
         {
             return None;
         }
-        // A NaN fails the test. Where that would choose it, the choice stays, and so the variable is used.
-        chosen_when.then(|| build.binary(op, current, candidate))
+        // A NaN that the test would choose is dropped, as it would be if its iteration had a thread to itself.
+Some(build.binary(op, current, candidate))
     }
 
     fn extreme_by_call(&self, build: Builder, callee: ExprId, arguments: &[ExprId]) -> Option<ExprId> {
