@@ -10,7 +10,6 @@ const CLANG: &[&str] = &[
     "-fopenmp",
     "-fopenmp-targets=x86_64-pc-linux-gnu",
     "-fuse-ld=lld",
-    
     concat!("-Wl,-rpath,", env!("OMPCC_LLVM_PREFIX"), "/lib"),
 ];
 const ROUNDS: usize = 3;
@@ -39,7 +38,9 @@ fn measure(source: &Path, folder: &Path) -> Result<[f64; 2]> {
     let programs = ["ompcc", "clang"].map(|name| folder.join(name));
     for (compiler, program) in [OMPCC, CLANG].into_iter().zip(&programs) {
         let mut command = Command::new(compiler[0]);
-        output_of(command.args(&compiler[1..]).args(["-O2", "-march=native", "-lm", "-o"]).arg(program).arg(source))?;
+        output_of(
+            command.args(&compiler[1..]).args(["-O2", "-march=native", "-lm", "-o"]).arg(program).arg(source),
+        )?;
     }
     let mut best = [f64::INFINITY; 2];
     for _ in 0..ROUNDS {
@@ -59,7 +60,8 @@ fn main() -> Result<()> {
     sources.sort();
     let (folder, mut ratios) = (tempfile::tempdir()?, Vec::new());
     println!("| Kernel | ompcc, ms | Clang, ms | Ratio |\n|---|--:|--:|--:|");
-    for source in sources.iter().filter(|source| source.extension().is_some_and(|extension| extension == "c")) {
+    for source in sources.iter().filter(|source| source.extension().is_some_and(|extension| extension == "c"))
+    {
         let name = source.file_stem().unwrap_or_default().to_string_lossy();
         if name.contains(&wanted) {
             let [ours, theirs] = measure(source, folder.path())?;

@@ -7,8 +7,7 @@ int main(void) {
 #pragma omp target teams distribute parallel for map(bins[0:count])
   for (int i = 0; i < 4; i++) {
 #pragma omp atomic
-    bins[samples[i]]++;
+    bins[samples[i]]++; // fails: is outside the mapped section
   }
   return 0;
 }
-// fails: is outside the mapped section

@@ -1,9 +1,9 @@
 //! Making nodes.
 
 use super::{
-    Atomic, AtomicOp, AtomicScope, BinaryOp, Body, CompareOp, Directive, Expr, ExprId, ExprKind, Function,
-    FunctionAttributes, FunctionId, Global, GlobalId, Linkage, Loop, LoopHints, MemoryOrder, Span, Stmt,
-    StmtId, StmtKind, Storage, Symbol, SymbolInfo, Type, TypeId, Unit, Var, VarId,
+    Atomic, AtomicOp, AtomicScope, BinaryOp, Body, CompareOp, Directive, Expr, ExprId, ExprKind, FloatKind,
+    Function, FunctionAttributes, FunctionId, Global, GlobalId, Linkage, Loop, LoopHints, MemoryOrder, Span,
+    Stmt, StmtId, StmtKind, Storage, Symbol, SymbolInfo, Type, TypeId, Unit, Var, VarId,
 };
 
 /// Adds nodes of one span to a unit.
@@ -67,6 +67,19 @@ impl Builder<'_> {
     /// A zero of any type.
     pub fn zero(&self, ty: TypeId) -> ExprId {
         if self.unit.types.as_int(ty).is_some() { self.integer(0, ty) } else { self.expr(ExprKind::Zero, ty) }
+    }
+
+    /// An infinity of a real floating type.
+    pub fn infinity(&self, ty: TypeId, is_negative: bool) -> ExprId {
+        let (magnitude, sign): (u128, u32) = match self.unit[ty] {
+            Type::Float(FloatKind::Half) => (0x7c00, 15),
+            Type::Float(FloatKind::BFloat) => (0x7f80, 15),
+            Type::Float(FloatKind::Single) => (0x7f80_0000, 31),
+            Type::Float(FloatKind::X87) => (0xffff << 63, 79),
+            Type::Float(FloatKind::Quad) => (0x7fff << 112, 127),
+            _ => (0x7ff << 52, 63),
+        };
+        self.expr(ExprKind::Float(magnitude | u128::from(is_negative) << sign), ty)
     }
 
     /// A null `void *`.

@@ -196,6 +196,10 @@ pub enum BinaryOp {
     UnorderedSub,
     /// A real floating `*` that may be reassociated with others of its kind.
     UnorderedMul,
+    /// The lesser of two reals that are not NaNs.
+    MinOfNumbers,
+    /// The greater of two reals that are not NaNs.
+    MaxOfNumbers,
 }
 
 /// A comparison.

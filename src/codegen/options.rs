@@ -79,7 +79,7 @@ pub struct Machine {
 pub struct FloatingPoint {
     /// `-ffp-contract=`.
     pub contraction: Contraction,
-    /// `-fno-math-errno`. GPUs never set `errno`.
+    /// `-fno-math-errno`. Devices never set `errno`.
     pub no_errno: bool,
     /// `-ffinite-math-only`.
     pub finite_only: bool,

@@ -40,8 +40,10 @@ pub fn for_side(side: &Side, options: &Options) -> Vec<OsString> {
         Side::Device(device) if device.kind.is_gpu() => arguments.extend(for_gpu(device, options)),
         _ => arguments.extend(options.machine_arguments.iter().cloned()),
     }
-    if *side == Side::Host {
-        arguments.extend(options.host_arguments.iter().cloned());
+    match side {
+        Side::Host => arguments.extend(options.host_arguments.iter().cloned()),
+        // `math_errhandling` then says that no device sets `errno`.
+        Side::Device(_) => arguments.push("-fno-math-errno".into()),
     }
     // Code generation applies the user's visibility: hidden would make Clang refuse `target update`.
     arguments.extend(words(&["-fvisibility=default"]));

@@ -5,13 +5,14 @@
 
 use super::variables::{Variable, is_same_expr, sole_statement};
 use crate::cir::{
-    BinaryOp, Builder, ClauseKind, Combiner, CompareOp, Directive, ExprId, ExprKind, Operator, ReductionRole,
-    Rewriter, StmtId, StmtKind, Type, Unit, Update,
+    BinaryOp, Builder, ClauseKind, Combiner, CompareOp, Directive, ExprId, ExprKind, Leaf, Operator,
+    ReductionRole, Rewriter, StmtId, StmtKind, Type, Unit, Update,
 };
 use crate::diagnostics::Result;
 
 pub fn allow_reordering(unit: &Unit, directive: &mut Directive) -> Result<()> {
-    for clause in &directive.clauses {
+    // A task may work on the original, which need not be a number.
+    for clause in directive.clauses.iter().filter(|_| !directive.leaves.contains(&Leaf::Taskloop)) {
         if let (ClauseKind::Reduction(ReductionRole::Plain, Combiner::Operator(operator), item), Some(body)) =
             (&clause.kind, directive.body)
             && let (Type::Float(_), Some(variable)) =
@@ -23,6 +24,16 @@ pub fn allow_reordering(unit: &Unit, directive: &mut Directive) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A private copy starts as an infinity, so it stays a number if each NaN is first made that infinity. That test
+/// is off the chain from one iteration to the next.
+fn keep_extreme(build: Builder, op: BinaryOp, current: ExprId, candidate: ExprId) -> ExprId {
+    let (mut statements, is_max) = (Vec::new(), op == BinaryOp::MaxOfNumbers);
+    let (candidate, loser) =
+        (build.once(&mut statements, "candidate", candidate), build.infinity(build.type_of(current), is_max));
+    let is_number = build.compare(if is_max { CompareOp::Gt } else { CompareOp::Lt }, candidate, loser);
+    build.sequence(statements, build.binary(op, current, build.select(is_number, candidate, loser)))
 }
 
 struct Accumulator<'u> {
@@ -45,7 +56,7 @@ impl<'u> Rewriter<'u> for Accumulator<'u> {
     fn stmt(&mut self, stmt: StmtId) -> Result<StmtId> {
         let (unit, build) = (self.unit, self.unit.at(self.unit[stmt].span));
         let marked = match &unit[stmt].kind {
-            StmtKind::Eval(expr) => self.accumulation(build, *expr),
+            StmtKind::Eval(expr) => self.accumulations(build, *expr),
             StmtKind::If(condition, then, None) => match unit[sole_statement(unit, *then)].kind {
                 StmtKind::Eval(assign) if let Some((place, value)) = self.assignment(assign) => {
                     self.extreme(build, *condition, value, true).map(|value| build.assign(place, value))
@@ -53,7 +64,7 @@ impl<'u> Rewriter<'u> for Accumulator<'u> {
                 _ => None,
             },
             // An inner construct's reduction of the variable accumulates into it too.
-            StmtKind::Omp(inner) if !inner.is(crate::cir::Leaf::Atomic) && self.is_only_reduced_by(inner) => {
+            StmtKind::Omp(inner) if !inner.is(Leaf::Atomic) && self.is_only_reduced_by(inner) => {
                 let body = inner.body.map(|body| self.stmt(body)).transpose()?;
                 return Ok(build.directive(Directive { body, ..Directive::clone(inner) }));
             }
@@ -102,6 +113,16 @@ impl Accumulator<'_> {
         }
     }
 
+    /// An expression statement, each of whose comma-separated parts accumulates or has no use of the variable.
+    fn accumulations(&self, build: Builder, expr: ExprId) -> Option<ExprId> {
+        let ExprKind::Comma(first, second) = self.unit[expr].kind else {
+            return self.accumulation(build, expr);
+        };
+        let part =
+            |part| if self.is_independent(part) { Some(part) } else { self.accumulations(build, part) };
+        Some(build.comma(part(first)?, part(second)?))
+    }
+
     fn accumulation(&self, build: Builder, expr: ExprId) -> Option<ExprId> {
         let unit = self.unit;
         if let ExprKind::Update(update) = &unit[expr].kind {
@@ -141,8 +162,8 @@ impl Accumulator<'_> {
 
     fn extreme_operator(&self) -> Option<BinaryOp> {
         match self.operator {
-            Operator::Min => Some(BinaryOp::Min),
-            Operator::Max => Some(BinaryOp::Max),
+            Operator::Min => Some(BinaryOp::MinOfNumbers),
+            Operator::Max => Some(BinaryOp::MaxOfNumbers),
             _ => None,
         }
     }
@@ -162,8 +183,8 @@ impl Accumulator<'_> {
             _ => return None,
         };
         let wins = match test {
-            CompareOp::Gt | CompareOp::Ge => op == BinaryOp::Max,
-            CompareOp::Lt | CompareOp::Le => op == BinaryOp::Min,
+            CompareOp::Gt | CompareOp::Ge => op == BinaryOp::MaxOfNumbers,
+            CompareOp::Lt | CompareOp::Le => op == BinaryOp::MinOfNumbers,
             _ => return None,
         };
         if wins != chosen_when
@@ -173,19 +194,19 @@ impl Accumulator<'_> {
             return None;
         }
         // A NaN that the test would choose is dropped, as it would be if its iteration had a thread to itself.
-Some(build.binary(op, current, candidate))
+        Some(keep_extreme(build, op, current, candidate))
     }
 
     fn extreme_by_call(&self, build: Builder, callee: ExprId, arguments: &[ExprId]) -> Option<ExprId> {
         let (op, function) = (self.extreme_operator()?, &self.unit[self.unit.direct_callee(callee)?]);
-        let name = if op == BinaryOp::Min { "fmin" } else { "fmax" };
+        let name = if op == BinaryOp::MinOfNumbers { "fmin" } else { "fmax" };
         let is_extreme = function.attributes.library_builtin
             && matches!(function.symbol.name.strip_prefix(name), Some("" | "f"));
         match *arguments {
             [left, right] | [right, left]
                 if is_extreme && self.is_read(left) && self.is_independent(right) =>
             {
-                Some(build.binary(op, left, right))
+                Some(keep_extreme(build, op, left, right))
             }
             _ => None,
         }

@@ -17,8 +17,8 @@ fn operator(op: BinaryOp) -> (&'static str, u8) {
         BinaryOp::BitOr => ("|", 5),
         BinaryOp::BitXor => ("^", 6),
         BinaryOp::BitAnd => ("&", 7),
-        BinaryOp::Min => ("min", 9),
-        BinaryOp::Max => ("max", 9),
+        BinaryOp::Min | BinaryOp::MinOfNumbers => ("min", 9),
+        BinaryOp::Max | BinaryOp::MaxOfNumbers => ("max", 9),
         BinaryOp::Shl => ("<<", 10),
         BinaryOp::Shr => (">>", 10),
         BinaryOp::Add => ("+", 11),
@@ -159,7 +159,11 @@ impl Printer<'_> {
             ExprKind::Unary(op, value) => {
                 return prefix(if op == UnaryOp::Negate { "-" } else { "~" }, value);
             }
-            ExprKind::Binary(op @ (BinaryOp::Min | BinaryOp::Max), left, right) => {
+            ExprKind::Binary(
+                op @ (BinaryOp::Min | BinaryOp::Max | BinaryOp::MinOfNumbers | BinaryOp::MaxOfNumbers),
+                left,
+                right,
+            ) => {
                 return call(operator(op).0, &[left, right]);
             }
             ExprKind::Binary(op, left, right) => return infix(left, operator(op), right),

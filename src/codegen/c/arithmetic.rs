@@ -11,7 +11,8 @@ use crate::diagnostics::Result;
 use crate::llvm::Value;
 
 const REASSOCIATE: u32 = 1;
-const NO_NANS_OR_INFINITIES: u32 = 2 | 4;
+const NO_NANS: u32 = 2;
+const NO_NANS_OR_INFINITIES: u32 = NO_NANS | 4;
 const NO_SIGNED_ZEROS: u32 = 8;
 const RECIPROCALS: u32 = 16;
 const CONTRACT: u32 = 32;
@@ -114,6 +115,8 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         } else if matches!(op, BinaryOp::Min | BinaryOp::Max) {
             // Telling the zeros apart would double the work on x86.
             self.ir.fast_math.set(strict | NO_SIGNED_ZEROS);
+        } else if matches!(op, BinaryOp::MinOfNumbers | BinaryOp::MaxOfNumbers) {
+            self.ir.fast_math.set(strict | NO_NANS | NO_SIGNED_ZEROS);
         }
         let signed = |this: &Self, value| match op {
             BinaryOp::Sub | BinaryOp::UnorderedSub => this.ir.negate_float(value),
@@ -164,6 +167,8 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 let name = names[if floating { 0 } else { 2 - usize::from(signed) }];
                 return self.intrinsic(&format!("llvm.{name}"), &[left, right]);
             }
+            MinOfNumbers => return self.intrinsic("llvm.minnum", &[left, right]),
+            MaxOfNumbers => return self.intrinsic("llvm.maxnum", &[left, right]),
             Add | UnorderedAdd => pick(Op::FAdd, Op::Add, Op::Add),
             Sub | UnorderedSub => pick(Op::FSub, Op::Sub, Op::Sub),
             Mul | UnorderedMul => pick(Op::FMul, Op::Mul, Op::Mul),

@@ -58,7 +58,7 @@ impl<'c> ModuleGen<'_, 'c> {
     /// What the function may do to memory on this side.
     pub fn purity(&self, function: &Function) -> Purity {
         match function.attributes.purity {
-            Purity::ConstButErrno if self.options.floating_point.no_errno || self.side.is_gpu() => {
+            Purity::ConstButErrno if self.options.floating_point.no_errno || *self.side != Side::Host => {
                 Purity::Const
             }
             Purity::ConstButErrno => Purity::Impure,

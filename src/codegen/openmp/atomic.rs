@@ -27,7 +27,7 @@ impl<'u> Lowering<'u> {
         build.eval(build.atomic(AtomicOp::Fence, &[], order, self.atomic_scope()))
     }
 
-    pub fn atomic(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
+    pub fn atomic(&mut self, directive: &Directive) -> Result<StmtId> {
         let unit = self.unit;
         let atomic = directive
             .kinds()
@@ -37,6 +37,7 @@ impl<'u> Lowering<'u> {
             .or(unit.requirements.default_memory_order)
             .unwrap_or(MemoryOrder::Relaxed);
         let (x, body) = (self.expr(atomic.x)?, self.body(directive)?);
+        let build = unit.at(unit[atomic.x].span);
         let mut operands = Operands { unit, copy: atomic.copy, statements: Vec::new() };
         let body = operands.stmt(body)?;
         let (mut statements, copy, scope) =

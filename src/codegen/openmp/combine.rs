@@ -2,8 +2,8 @@
 
 use super::lower::Lowering;
 use crate::cir::{
-    AtomicOp, BinaryOp, Builder, Combiner, ExprId, ExprKind, FloatKind, IntKind, MemoryOrder, Operator,
-    StmtId, Type, TypeId, UnaryOp,
+    AtomicOp, BinaryOp, Builder, Combiner, ExprId, FloatKind, IntKind, MemoryOrder, Operator, StmtId, Type,
+    TypeId,
 };
 
 impl Lowering<'_> {
@@ -123,19 +123,8 @@ fn identity(build: Builder, operator: Operator, ty: TypeId) -> ExprId {
     match (operator, &build.unit[ty]) {
         (Operator::Mul | Operator::And, _) => build.convert(build.int(1), ty),
         (Operator::BitAnd, _) => build.convert(build.int(-1), ty),
-        (Operator::Min | Operator::Max, Type::Float(kind)) => {
-            // Infinity rather than the largest number, so that a reduction of infinities is right.
-            let infinity = match kind {
-                FloatKind::Half => 0x7c00,
-                FloatKind::BFloat => 0x7f80,
-                FloatKind::Single => 0x7f80_0000,
-                FloatKind::Double => 0x7ff << 52,
-                FloatKind::X87 => 0xffff << 63,
-                FloatKind::Quad => 0x7fff << 112,
-            };
-            let infinity = build.expr(ExprKind::Float(infinity), ty);
-            if is_min { infinity } else { build.expr(ExprKind::Unary(UnaryOp::Negate, infinity), ty) }
-        }
+        // Infinity rather than the largest number, so that a reduction of infinities is right.
+        (Operator::Min | Operator::Max, Type::Float(_)) => build.infinity(ty, !is_min),
         (Operator::Min | Operator::Max, Type::Int(int)) if int.signed => {
             let lowest = i128::MIN >> (128 - int.bits.min(128));
             build.integer(if is_min { !lowest } else { lowest }, ty)

@@ -139,7 +139,7 @@ impl<'u> Lowering<'u> {
             Leaf::Critical => self.critical(build, directive),
             Leaf::Barrier => Ok(self.barrier(build)),
             Leaf::Ordered => self.ordered(build, directive),
-            Leaf::Atomic => self.atomic(build, directive),
+            Leaf::Atomic => self.atomic(directive),
             Leaf::Flush => Ok(self.flush(build, directive)),
             Leaf::Task => self.task(build, directive),
             Leaf::Taskgroup => self.taskgroup(build, directive),
