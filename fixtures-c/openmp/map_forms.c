@@ -38,6 +38,17 @@ int main(void) {
   CHECK(scalar == 5);
 #pragma omp target
   table[0] += from_table(5);
-  CHECK(table[0] == 7);
+    CHECK(table[0] == 7);
+
+  // A false condition keeps the items from being evaluated.
+  struct holder *volatile absent = 0;
+  int *same = cells, teams = 0;
+#pragma omp target update to(absent->cells[0:absent->after]) if (absent)
+#pragma omp target data map(absent->cells[0:absent->after]) use_device_ptr(same) if (absent)
+  CHECK(same == cells);
+#pragma omp target map(teams)
+#pragma omp teams num_teams(3) if (two != 2) reduction(+: teams)
+  teams++;
+  CHECK(teams == 1);
   return failures;
 }

@@ -3,9 +3,10 @@
 use super::effects::{CallGraph, callee_of, has_effects};
 use super::loops::{is_rectangular, trip_count};
 use super::region::{Capture, Passing};
-use super::variables::{Variable, changed_variables, free_variables, is_same_expr, sole_directive};
+use super::sharing::changed_in;
+use super::variables::{Variable, free_variables, is_same_expr, sole_directive};
 use crate::cir::{
-    ClauseKind, Directive, ExprId, ExprKind, Leaf, Node, ScheduleKind, Setting, Span, StmtId, StmtKind, Unit,
+    ClauseKind, Directive, ExprId, ExprKind, Leaf, Node, ScheduleKind, Setting, Sharing, Span, StmtKind, Unit,
 };
 use crate::device::KernelMode;
 
@@ -19,7 +20,7 @@ pub struct Execution {
     pub has_teams: bool,
     /// Whether the host launches a league of teams for it. A side's `metadirective` may differ from the host's.
     pub is_launched_as_league: bool,
-    /// The number of teams that is asked for.
+    /// The number of teams that is asked for, where 0 is any.
     pub teams: Option<ExprId>,
     /// The `thread_limit`.
     pub thread_limit: Option<ExprId>,
@@ -95,6 +96,9 @@ pub fn execution(unit: &Unit, calls: &CallGraph, target: &Directive, captures: &
         sole_directive(unit, only_parallel.and_then(|parallel| parallel.body).unwrap_or(team_body));
     let distribute = distribute.filter(|inner| inner.is(Leaf::Distribute));
     let teams = league.and_then(|teams| teams.setting(Setting::NumTeams));
+    let condition = league.and_then(Directive::condition);
+    let teams =
+        condition.map(|holds| build.select(holds, teams.unwrap_or(build.int(0)), build.int(1))).or(teams);
     Execution {
         has_teams: league.is_some(),
         is_launched_as_league: league.is_some(),
@@ -137,7 +141,7 @@ fn cores(
     }
     let is_blind = distribute.is_some()
         && !has(&|inner| !is_blind_to_counts(unit, inner))
-        && !league.kinds().any(|kind| matches!(kind, ClauseKind::Sharing(crate::cir::Sharing::Firstprivate, item) if changed_in(unit, body).contains(&Variable::named_by(unit, item.place).expect("a variable"))))
+        && !league.kinds().any(|kind| matches!(kind, ClauseKind::Sharing(Sharing::Firstprivate, item) if changed_in(unit, body).contains(&Variable::named_by(unit, item.place).expect("a variable"))))
         && unit.find(body, |node| calls.uses_state(unit, node).then_some(())).is_none();
     match league.setting(Setting::NumTeams).map(|teams| unit.constant(teams)) {
         // One team runs its iterations in order, which a program may rely on.
@@ -152,7 +156,7 @@ fn cores(
 fn is_blind_to_counts(unit: &Unit, directive: &Directive) -> bool {
     let Some(body) = directive.body else { return false };
     // A private copy that iterations pass on to each other would show how they are shared out.
-    let carries_state = directive.items(crate::cir::Sharing::Firstprivate).any(|item| {
+    let carries_state = directive.items(Sharing::Firstprivate).any(|item| {
         Variable::named_by(unit, item.place).is_none_or(|variable| changed_in(unit, body).contains(&variable))
     });
     !carries_state
@@ -161,31 +165,6 @@ fn is_blind_to_counts(unit: &Unit, directive: &Directive) -> bool {
             Leaf::Parallel => sole_directive(unit, body).is_some_and(|inner| inner.is(Leaf::For)),
             leaf => matches!(leaf, Leaf::Distribute | Leaf::For | Leaf::Simd | Leaf::Atomic | Leaf::Critical),
         }
-}
-
-/// The variables that `body` changes, or has copies of that may differ from them.
-fn changed_in(unit: &Unit, body: StmtId) -> rustc_hash::FxHashSet<Variable> {
-    let mut changed = changed_variables(unit, body);
-    unit.any_stmt(body, |kind| {
-        if let StmtKind::Omp(inner) = kind {
-            let copied: Vec<_> = inner
-                .items(crate::cir::Sharing::Firstprivate)
-                .filter_map(|item| Variable::named_by(unit, item.place))
-                .collect();
-            changed.extend(
-                super::sharing::privatised(unit, inner).filter(|variable| !copied.contains(variable)),
-            );
-            changed.extend(inner.kinds().filter_map(|kind| {
-                if let ClauseKind::Atomic(atomic) = kind {
-                    Variable::containing(unit, atomic.x)
-                } else {
-                    None
-                }
-            }));
-        }
-        false
-    });
-    changed
 }
 
 /// What the host can work out before a launch.

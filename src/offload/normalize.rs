@@ -101,7 +101,15 @@ impl<'u> Normalizer<'u> {
 
     /// A launch needs the numbers of teams and threads before the device runs.
     fn evaluate_counts_on_host(&mut self, build: Builder, directive: &mut Directive) {
+        let is_teams = directive.is(Leaf::Teams);
         for clause in &mut directive.clauses {
+            if let (true, ClauseKind::If(_, condition)) = (is_teams, &mut clause.kind) {
+                *condition = build.once(
+                    &mut self.before_launch,
+                    "if",
+                    build.convert(*condition, self.unit.types.bool()),
+                );
+            }
             if let ClauseKind::Setting(setting @ (Setting::NumTeams | Setting::ThreadLimit), count) =
                 &mut clause.kind
             {

@@ -1,9 +1,12 @@
 //! The data-sharing attributes that the specification gives variables which no clause names (OpenMP 5.2, 5.1.1).
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::variables::{Variable, root_of, variables_in_body};
-use crate::cir::{Category, Clause, ClauseKind, Directive, Leaf, Sharing, Span, Storage, Type, Unit, VarId};
+use super::variables::{Variable, changed_variables, root_of, variables_in_body};
+use crate::cir::{
+    Category, Clause, ClauseKind, Directive, Leaf, ReductionRole, Sharing, Span, StmtId, StmtKind, Storage,
+    Type, Unit, VarId,
+};
 
 /// The constructs around the code being read.
 #[derive(Default)]
@@ -73,9 +76,7 @@ pub fn privatised<'d>(unit: &'d Unit, directive: &'d Directive) -> impl Iterator
         ClauseKind::Sharing(Private | Firstprivate | Lastprivate | ConditionalLastprivate | Detach, item) => {
             root_of(unit, item)
         }
-        ClauseKind::Reduction(role, _, item) if *role != crate::cir::ReductionRole::TaskGroup => {
-            root_of(unit, item)
-        }
+        ClauseKind::Reduction(role, _, item) if *role != ReductionRole::TaskGroup => root_of(unit, item),
         ClauseKind::Linear(place, _) => Variable::named_by(unit, *place),
         _ => None,
     });
@@ -103,4 +104,27 @@ pub fn category_of(unit: &Unit, variable: Variable) -> Category {
         Type::Int(_) | Type::Float(_) | Type::Complex(_) => Category::Scalar,
         _ => Category::Aggregate,
     }
+}
+
+/// The variables that `body` changes, or has copies of that may differ from them.
+pub fn changed_in(unit: &Unit, body: StmtId) -> FxHashSet<Variable> {
+    let mut changed = changed_variables(unit, body);
+    unit.any_stmt(body, |kind| {
+        if let StmtKind::Omp(inner) = kind {
+            let copied: Vec<_> = inner
+                .items(Sharing::Firstprivate)
+                .filter_map(|item| Variable::named_by(unit, item.place))
+                .collect();
+            changed.extend(privatised(unit, inner).filter(|variable| !copied.contains(variable)));
+            changed.extend(inner.kinds().filter_map(|kind| {
+                if let ClauseKind::Atomic(atomic) = kind {
+                    Variable::containing(unit, atomic.x)
+                } else {
+                    None
+                }
+            }));
+        }
+        false
+    });
+    changed
 }

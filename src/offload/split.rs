@@ -3,6 +3,7 @@
 //! The leaves that share out one loop stay together, innermost: `teams distribute parallel for simd` is
 //! `teams { parallel { distribute for simd } }`, as every thread can work out its own part of the team's.
 
+use super::sharing::{changed_in, privatised};
 use super::variables::{Variable, root_of};
 use crate::cir::{
     Clause, ClauseKind, Directive, Flag, Item, Leaf, Map, MapType, ReductionRole, Setting, Sharing, Unit,
@@ -81,12 +82,21 @@ impl Parts<'_> {
             ClauseKind::Allocate(..) => {}
             ClauseKind::Sharing(Sharing::Private, _) => self.give_innermost(clause),
             ClauseKind::Sharing(Sharing::Firstprivate, item) => {
-                if whole.leaves != [Target, Simd] {
-                    self.give_innermost(clause);
-                }
                 let is_copied_back = whole.items(Sharing::Lastprivate).any(|other| self.is_same(item, other));
-                if !is_copied_back && !whole.maps().any(|map| self.is_same(item, &map.item)) {
+                let is_target_copy = whole.is(Target)
+                    && !is_copied_back
+                    && !whole.maps().any(|map| self.is_same(item, &map.item));
+                if is_target_copy {
                     self.give(&[Target], clause);
+                }
+                // Threads that only read can share the target's copy.
+                let is_changed =
+                    |variable| whole.body.is_some_and(|body| changed_in(self.unit, body).contains(&variable));
+                let needs_more = !is_target_copy
+                    || root_of(self.unit, item).is_none_or(is_changed)
+                    || whole.kinds().any(|kind| matches!(kind, ClauseKind::Allocate(..)));
+                if needs_more && whole.leaves != [Target, Simd] {
+                    self.give_innermost(clause);
                 }
                 self.share_outside(item, clause);
             }
@@ -144,7 +154,7 @@ impl Parts<'_> {
         let ClauseKind::Allocate(place, ..) = clause.kind else { return };
         let variable = Variable::named_by(self.unit, place);
         for part in &mut self.parts {
-            if super::sharing::privatised(self.unit, part).any(|each| Some(each) == variable) {
+            if privatised(self.unit, part).any(|each| Some(each) == variable) {
                 part.clauses.push(clause.clone());
             }
         }

@@ -98,7 +98,7 @@ impl<'u> Guard<'_, 'u> {
         }
         unit.each_expr(body, |_, expr| {
             if let ExprKind::AddressOf(place) = expr.kind
-                && let ExprKind::Local(var) = unit[place].kind
+                && let Some(Variable::Local(var)) = Variable::containing(unit, place)
             {
                 self.repeated.remove(&var);
             }

@@ -1,13 +1,13 @@
-//! The host's side of target constructs: launches and data movement.
+//! The host's side of a target region: its launch.
 
 use super::lower::Lowering;
 use super::map_list::{Entry, MapArrays, bits};
 use super::maps::{Group, Mapping};
 use super::runtime::Routine;
-use crate::cir::{Builder, Directive, ExprId, Leaf, Linkage, Rewriter, Setting, Sharing, StmtId, TypeId};
+use crate::cir::{Builder, Directive, ExprId, Linkage, Setting, StmtId, TypeId};
 use crate::device::DeviceKind;
 use crate::diagnostics::Result;
-use crate::offload::variables::{Base, root_of};
+use crate::offload::variables::Base;
 use crate::offload::{Capture, Passing, Region, Variable};
 
 /// The version of libomptarget's record of kernel arguments.
@@ -133,7 +133,7 @@ impl<'u> Lowering<'u> {
         Ok(self.finish_map_list(build, mapping.list, statements))
     }
 
-    fn map_groups(
+    pub fn map_groups(
         &mut self,
         build: Builder<'u>,
         mapping: &mut Mapping,
@@ -211,7 +211,7 @@ impl<'u> Lowering<'u> {
         ))
     }
 
-    fn device(
+    pub fn device(
         &mut self,
         build: Builder<'u>,
         directive: &Directive,
@@ -227,91 +227,6 @@ impl<'u> Lowering<'u> {
             "device",
             build.select(is_host, self.call(build, Routine::InitialDevice, &[]), number),
         ))
-    }
-
-    /// `target data`, `target enter data`, `target exit data` and `target update`.
-    pub fn target_data(&mut self, build: Builder<'u>, directive: &'u Directive) -> Result<StmtId> {
-        if !self.is_host() || self.plan.options.devices.is_empty() {
-            return Ok(build.block(directive.body.map(|body| self.stmt(body)).transpose()?));
-        }
-        let mut statements = Vec::new();
-        let condition = self.optional(directive.condition())?.map(|condition| {
-            build.once(&mut statements, "condition", build.convert(condition, self.unit.types.bool()))
-        });
-        let device = self.device(build, directive, &mut statements)?;
-        let mut mapping = self.begin_mapping(build, directive, &mut statements);
-        self.map_groups(build, &mut mapping, &self.groups(directive), &mut statements)?;
-        let lookups = self.device_address_lookups(build, &mut mapping, directive, &mut statements)?;
-        let maps = self.finish_map_list(build, mapping.list, &mut statements);
-        let transfer = |this: &Self, routine| {
-            let call = this.run(
-                build,
-                routine,
-                &[&[this.location(build), device, maps.count], &maps.arrays[..], &[build.null(); 2]].concat(),
-            );
-            condition.map_or(call, |condition| build.when(condition, call))
-        };
-        statements.push(transfer(
-            self,
-            match directive.leaf() {
-                Leaf::TargetUpdate => Routine::DataUpdate,
-                Leaf::TargetExitData => Routine::DataEnd,
-                _ => Routine::DataBegin,
-            },
-        ));
-        if let Some(body) = directive.body {
-            let bases =
-                build.convert(maps.arrays[0], self.unit.types.pointer_to(self.unit.types.void_pointer()));
-            for (variable, is_pointer, position) in lookups {
-                let (var, address) = (self.bind_new(build, variable), build.element(bases, position));
-                statements.push(if is_pointer {
-                    build.declare(var, Some(address))
-                } else {
-                    build.alias(var, address)
-                });
-            }
-            statements.extend([self.stmt(body)?, transfer(self, Routine::DataEnd)]);
-        }
-        Ok(build.block(statements))
-    }
-
-    /// Entries whose bases libomptarget replaces by device addresses: each variable, whether it is a pointer
-    /// that gets the address, and the entry's position.
-    fn device_address_lookups(
-        &mut self,
-        build: Builder<'u>,
-        mapping: &mut Mapping,
-        directive: &Directive,
-        statements: &mut Vec<StmtId>,
-    ) -> Result<Vec<(Variable, bool, ExprId)>> {
-        let (unit, mut lookups) = (self.unit, Vec::new());
-        for sharing in [Sharing::UseDevicePtr, Sharing::UseDeviceAddr] {
-            for item in directive.items(sharing) {
-                let is_direct = Variable::containing(unit, item.place).is_some()
-                    || matches!(Base::of(unit, item), Base::Pointer(pointer) if Variable::named_by(unit, pointer).is_some());
-                let variable = root_of(unit, item).filter(|_| is_direct).ok_or_else(|| {
-                    unit.unsupported(unit[item.place].span, format!("this item in '{sharing}'"))
-                })?;
-                let (place, lowered) = (self.place_of(build, variable), self.item(item)?);
-                let is_pointer = unit.types.pointee(variable.ty(unit)).is_some()
-                    && (sharing == Sharing::UseDevicePtr || matches!(Base::of(unit, item), Base::Pointer(_)));
-                let base =
-                    build.once(statements, "base", if is_pointer { place } else { build.address_of(place) });
-                let begin = if sharing == Sharing::UseDevicePtr {
-                    base
-                } else {
-                    self.extent(build, &lowered, statements).begin
-                };
-                lookups.push((variable, is_pointer, self.next_position(build, &mapping.list, statements)));
-                self.push_entry(
-                    build,
-                    &mut mapping.list,
-                    Entry { base, begin, size: build.size(0), bits: bits::RETURN_ADDRESS, parent: None },
-                    statements,
-                );
-            }
-        }
-        Ok(lookups)
     }
 
     /// Whether a region's host version runs only if the user turns offloading off.

@@ -78,7 +78,7 @@ impl<'u> Lowering<'u> {
             let work = this.work(build, directive, &space, results, &reductions, &mut statements)?;
             statements.extend(this.reads_what_it_returns(directive).then(|| this.plain_barrier(build)));
             let shared = this.share(build, directive, &work, division, team_chunk);
-            statements.push(this.with_doacross(build, directive, &space, shared));
+            statements.push(this.with_doacross(build, &space, shared));
             Ok(build.block(statements))
         })?);
         statements.extend(exit);
@@ -280,6 +280,7 @@ impl<'u> Lowering<'u> {
         );
         let depth = |setting| directive.setting(setting).and_then(|depth| unit.constant(depth));
         let is_doacross = depth(Setting::Ordered).is_some_and(|depth| depth > 0) && self.is_host();
+        self.context.doacross = None;
         if is_doacross {
             self.context.doacross = Some(
                 cursor
@@ -336,14 +337,8 @@ impl<'u> Lowering<'u> {
         build.block([accumulate, fetch])
     }
 
-    fn with_doacross(
-        &self,
-        build: Builder<'u>,
-        directive: &Directive,
-        space: &Space,
-        shared: StmtId,
-    ) -> StmtId {
-        if self.context.doacross.is_none() || directive.setting(Setting::Ordered).is_none() {
+    fn with_doacross(&self, build: Builder<'u>, space: &Space, shared: StmtId) -> StmtId {
+        if self.context.doacross.is_none() {
             return shared;
         }
         let mut statements = Vec::new();

@@ -3,6 +3,7 @@
 mod atomic;
 mod cancel;
 mod combine;
+mod data;
 mod depend;
 mod extent;
 mod guard;

@@ -108,9 +108,7 @@ impl<'u> Lowering<'u> {
         {
             teams = build.select(build.below(trips, build.size(ITERATIONS_WORTH_A_FORK)), one, teams);
         }
-        if let Some(condition) = self.optional(directive.condition())? {
-            teams = build.select(condition, teams, one);
-        }
+
         let limit = self.optional(execution.thread_limit)?.unwrap_or(build.int(0));
         let numbers = ["team", "teams"].map(|name| build.new_var(name, self.unit.types.int()));
         self.context.league =

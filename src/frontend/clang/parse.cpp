@@ -127,6 +127,11 @@ bool ompcc_is_clause(const char *start, uint64_t length) {
   return llvm::omp::getOpenMPClauseKind(StringRef(start, length)) != llvm::omp::OMPC_unknown;
 }
 
+// Whether the words, with single spaces between them, name a directive.
+bool ompcc_is_directive(const char *start, uint64_t length) {
+  return llvm::omp::getOpenMPDirectiveKind(StringRef(start, length)) != llvm::omp::OMPD_unknown;
+}
+
 Tree *ompcc_tree_new(void *translation_unit) {
   ASTUnit &unit = unit_of(translation_unit);
   return new Tree{unit, unit.getASTContext(), {}, {}, {}};

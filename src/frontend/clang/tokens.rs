@@ -19,6 +19,7 @@ unsafe extern "C" {
     fn ompcc_tokens_set_version(tokens: NonNull<c_void>, version: u32);
     fn ompcc_tokens_report(tokens: NonNull<c_void>, index: u64, text: *const u8, length: usize);
     fn ompcc_is_clause(text: *const u8, length: usize) -> bool;
+    fn ompcc_is_directive(text: *const u8, length: usize) -> bool;
 }
 
 pub(super) struct Hook<'h> {
@@ -123,4 +124,10 @@ impl Tokens {
 pub fn is_clause(word: &str) -> bool {
     // SAFETY: the text is valid for its length.
     unsafe { ompcc_is_clause(word.as_ptr(), word.len()) }
+}
+
+/// Whether Clang knows a directive of this name, in any version.
+pub fn is_directive(name: &str) -> bool {
+    // SAFETY: the text is valid for its length.
+    unsafe { ompcc_is_directive(name.as_ptr(), name.len()) }
 }

@@ -224,7 +224,14 @@ impl<'t> Importer<'t> {
         let modifier =
             |index| if is_map { clause.map_modifier(index) } else { clause.motion_modifier(index) };
         let modifiers: Vec<&str> = (0..).map(modifier).take_while(|name| !name.is_empty()).collect();
-        if let Some(other) = modifiers.iter().find(|name| matches!(**name, "self" | "ompx_hold")) {
+        // With unified shared memory, the device uses the original unless `close` asks for a copy.
+        let is_self = modifiers.contains(&"self") || self.openmp.self_maps;
+        if is_self && !self.definitions.requirements.unified_shared_memory {
+            return Err(
+                self.unsupported(clause.location(), "a 'self' map without 'requires unified_shared_memory'")
+            );
+        }
+        if let Some(other) = modifiers.iter().find(|name| **name == "ompx_hold") {
             return Err(self.unsupported(clause.location(), format!("the '{other}' map modifier")));
         }
         let map_type = MapType::from_keyword(if is_map { clause.map_type() } else { clause.name() })
@@ -242,7 +249,7 @@ impl<'t> Importer<'t> {
                 item: self.item(item)?,
                 map_type,
                 always: modifiers.contains(&"always"),
-                close: modifiers.contains(&"close"),
+                close: modifiers.contains(&"close") && !is_self,
                 present: modifiers.contains(&"present"),
                 mapper: mapper.map(|mapper| self.mapper(mapper)).transpose()?,
                 iterators: iterators.clone(),

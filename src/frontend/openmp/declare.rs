@@ -41,6 +41,7 @@ impl<'t> Importer<'t> {
             let known = &mut self.definitions.requirements;
             match clause.name() {
                 "unified_shared_memory" => known.unified_shared_memory = true,
+                "self_maps" => (known.unified_shared_memory, self.openmp.self_maps) = (true, true),
                 "atomic_default_mem_order" => {
                     known.default_memory_order = memory_order(clause.default_memory_order())
                 }

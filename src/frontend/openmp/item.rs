@@ -65,6 +65,10 @@ impl<'t> Importer<'t> {
         match item.sections.iter().fold(Some(build.type_of(item.place)), inner).map(|ty| &types[ty]) {
             Some(&Type::Array(_, Length::Fixed(length))) => Ok(build.size(length)),
             Some(&Type::Array(_, Length::Variable(length))) => Ok(build.local(length)),
+            // An assumed-size array is found among what is present, as a section of no length is.
+            Some(Type::Pointer(_)) if item.sections.is_empty() && section.section_lower().is_none() => {
+                Ok(build.size(0))
+            }
             _ => Err(self.unit.error(build.span, "this array section needs a length")),
         }
     }

@@ -24,6 +24,8 @@ pub struct OpenMpState<'t> {
     file_scope_default_mappers: Vec<Decl<'t>>,
     /// The default mappers in scope, innermost last.
     pub default_mappers: Vec<Decl<'t>>,
+    /// `requires self_maps`.
+    self_maps: bool,
     /// The storage of the `atomic` construct being imported, and the local that stands for it.
     atomic: Option<(Stmt<'t>, VarId)>,
 }

@@ -6,23 +6,21 @@ use super::metadirective;
 use crate::device::Side;
 use crate::frontend::Options;
 use crate::frontend::arguments::DEFAULT_VERSION;
-use crate::frontend::clang::{Tokens, is_clause};
+use crate::frontend::clang::{Tokens, is_clause, is_directive};
 
 /// The clauses that Clang's parser of executable directives can read. On most others it loops for ever.
-const READABLE_CLAUSES: &str = "acq_rel acquire affinity align aligned allocate allocator at atomic_default_mem_order \
+const READABLE_CLAUSES: &str = "absent contains holds no_openmp no_openmp_constructs no_openmp_routines no_parallelism \
+    acq_rel acquire affinity align aligned allocate allocator at atomic_default_mem_order \
     bind capture collapse compare copyin copyprivate default defaultmap depend destroy detach device dist_schedule \
     doacross dynamic_allocators exclusive fail filter final firstprivate from full grainsize has_device_addr hint \
     if in_reduction inclusive init is_device_ptr lastprivate linear map mergeable message nocontext nogroup \
     nontemporal novariants nowait num_tasks num_teams num_threads order ordered partial permutation priority private \
-    proc_bind read reduction relaxed release safelen schedule seq_cst severity shared simd simdlen sizes \
+    proc_bind read reduction relaxed release safelen schedule self_maps seq_cst severity shared simd simdlen sizes \
     task_reduction thread_limit threads threadset to unified_address unified_shared_memory untied update use \
     use_device_addr use_device_ptr uses_allocators weak write";
 
-/// The words that directive names are made of.
-const DIRECTIVE_WORDS: &str = "allocate assume atomic barrier cancel cancellation critical data declare depobj dispatch \
-    distribute enter error exit flush for interchange interop loop mapper masked master nothing ordered parallel point \
-    requires reverse scan scope section sections simd single stripe target task taskgroup taskloop taskwait taskyield \
-    teams threadprivate tile unroll update";
+/// The most words in a directive's name.
+const LONGEST_NAME: usize = 6;
 
 /// A variable of the prelude that stands in a clause only for the parser's sake.
 pub const PLACEHOLDER: &str = "__ompcc_placeholder";
@@ -51,8 +49,10 @@ pub fn rewrite_directive(tokens: &mut Tokens, side: &Side, options: &Options) {
     }
     match words[..] {
         ["metadirective", ..] => return metadirective::rewrite(tokens, &phrases[1..], end, side, options),
-        ["declare", "target" | "simd" | "variant" | "reduction", ..]
-        | ["begin" | "end" | "assumes" | "assume", ..] => {}
+        ["taskgraph", ..] if options.openmp_version >= Some(60) => {
+            return write_taskgraph(tokens, &phrases[1..], end);
+        }
+        ["declare", "target" | "simd" | "variant" | "reduction", ..] | ["begin" | "end" | "assumes", ..] => {}
         _ if !check_clauses(tokens, &phrases) => return write_nothing(tokens),
         _ => {}
     }
@@ -82,6 +82,29 @@ pub fn rewrite_directive(tokens: &mut Tokens, side: &Side, options: &Options) {
     tokens.write(next..end + 1);
 }
 
+/// A `taskgraph` that keeps no record, as the specification allows, is its block in a taskgroup.
+/// Clang's parser crashes on the directive itself.
+fn write_taskgraph(tokens: &mut Tokens, clauses: &[Phrase], end: usize) {
+    let known = ["if", "graph_id", "graph_reset", "nogroup"];
+    if let Some(other) = clauses.iter().find(|clause| !known.contains(&tokens.at(clause.word))) {
+        tokens.report(other.word, "this is not a clause of 'taskgraph'");
+    }
+    // Unlike an `if`, a `switch` cannot take an `else` that follows.
+    tokens.write_new(0, "switch (");
+    for clause in clauses.iter().filter(|clause| !clause.arguments.is_empty()) {
+        let has_modifier = tokens.at(clause.arguments.start) == "taskgraph";
+        tokens.write_new(clause.word, "( void ) (");
+        tokens.write(clause.arguments.clone().skip(if has_modifier { 2 } else { 0 }));
+        tokens.write_new(clause.word, ") ,");
+    }
+    tokens.write_new(0, "0 ) default :");
+    if !clauses.iter().any(|clause| tokens.at(clause.word) == "nogroup") {
+        tokens.write([0]);
+        tokens.write_new(1, "taskgroup");
+        tokens.write([end]);
+    }
+}
+
 /// Puts an empty statement, which may also stand at file scope, in the place of a reported directive.
 pub fn write_nothing(tokens: &mut Tokens) {
     tokens.write_new(0, ";");
@@ -89,26 +112,32 @@ pub fn write_nothing(tokens: &mut Tokens) {
 
 /// Reports the first clause that the parser must not see.
 pub fn check_clauses(tokens: &mut Tokens, phrases: &[Phrase]) -> bool {
-    let is_in = |list: &str, word: &str| list.split_whitespace().any(|each| each == word);
-    let mut is_in_name = true;
-    for (position, phrase) in phrases.iter().enumerate() {
-        let word = tokens.at(phrase.word).to_owned();
-        is_in_name &= is_in(DIRECTIVE_WORDS, &word)
-            && (position == 0 || !matches!(&*word, "flush" | "depobj" | "threadprivate"));
-        is_in_name &= word != "enter" || tokens.at(phrase.word + 1) == "data";
-        if is_in_name || is_in(READABLE_CLAUSES, &word) {
-            is_in_name &= phrase.tokens().len() == 1;
-            continue;
+    let words: Vec<String> = phrases.iter().map(|phrase| tokens.at(phrase.word).to_owned()).collect();
+    let bare_words = phrases.iter().take_while(|phrase| phrase.tokens().len() == 1).count();
+    let mut lengths = (1..=words.len().min(bare_words + 1).min(LONGEST_NAME)).rev();
+    let Some(mut name_length) = lengths.find(|&length| is_directive(&words[..length].join(" "))) else {
+        if let (Some(phrase), Some(word)) = (phrases.first(), words.first()) {
+            tokens.report(phrase.word, &format!("the '{word}' directive is not supported"));
         }
-        let message = match position {
-            0 => format!("the '{word}' directive is not supported"),
-            _ if is_clause(&word) => format!("the '{word}' clause is not supported on this directive"),
-            _ => format!("'{word}' is not an OpenMP clause"),
-        };
-        tokens.report(phrase.word, &message);
-        return false;
+        return phrases.is_empty();
+    };
+    if words[0].starts_with("cancel")
+        && words.get(name_length).is_some_and(|construct| is_directive(construct))
+    {
+        name_length += 1;
     }
-    true
+    let is_readable = |word: &String| READABLE_CLAUSES.split_whitespace().any(|each| each == word);
+    let Some((phrase, word)) =
+        phrases.iter().zip(&words).skip(name_length).find(|(_, word)| !is_readable(word))
+    else {
+        return true;
+    };
+    let message = match is_clause(word) {
+        true => format!("the '{word}' clause is not supported on this directive"),
+        false => format!("'{word}' is not an OpenMP clause"),
+    };
+    tokens.report(phrase.word, &message);
+    false
 }
 
 /// Whether the directive uses a spelling that version 5.2 dropped.
