@@ -1,5 +1,7 @@
 //! What `vgpu` adds to the code: chances for other lanes to run, and checks of memory and stack use.
 
+use std::collections::hash_map::Entry;
+
 use inkwell::module::{Linkage, Module};
 use inkwell::targets::TargetData;
 use inkwell::types::BasicMetadataTypeEnum;
@@ -98,7 +100,7 @@ impl<'ctx> Instrumenter<'_, 'ctx> {
     fn check_accesses(&mut self, function: Value<'ctx>, instructions: &[Value<'ctx>]) -> Edit {
         let context = self.module.get_context();
         let (word, pointer) = (context.i64_type(), context.ptr_type(Default::default()));
-        // Accesses from one base pointer share the range that was last found for it.
+        // Accesses of one size from one base pointer share the range that was last found for them.
         let mut known_ranges = FxHashMap::default();
         for &instruction in instructions {
             for access in self.accesses(instruction) {
@@ -109,13 +111,16 @@ impl<'ctx> Instrumenter<'_, 'ctx> {
                 let Some(location) = ir::site(self.module, instruction).filter(|_| !is_named) else {
                     continue;
                 };
-                let known = match known_ranges.get(&base) {
-                    Some(&known) => known,
-                    None => *known_ranges.entry(base).or_insert(self.empty_range(function)?),
+                let builder = ir::builder_before(self.module, instruction);
+                let known = match known_ranges.entry((base, access.size)) {
+                    Entry::Occupied(entry) => *entry.get(),
+                    Entry::Vacant(entry) => *entry.insert(self.empty_range(function)?),
                 };
+                if !access.size.is_const() {
+                    builder.build_store(known, word.array_type(2).const_zero())?;
+                }
                 let site = self.site(&location, access.is_write);
                 let check = self.declare(CHECK, &[pointer.into(), word.into(), word.into(), pointer.into()]);
-                let builder = ir::builder_before(self.module, instruction);
                 let address =
                     builder.build_ptr_to_int(access.pointer.basic().into_pointer_value(), word, "")?;
                 let size = builder.build_int_z_extend_or_bit_cast(access.size, word, "")?;
