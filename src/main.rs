@@ -4,6 +4,10 @@ use std::io::{IsTerminal, Write, stderr, stdout};
 
 use ompcc::driver::{self, Console};
 
+/// It replaces `malloc` too, where LLVM and Clang spend a tenth of their time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     driver::report_internal_errors();
     let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
