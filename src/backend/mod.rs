@@ -47,6 +47,12 @@ pub struct Target {
 impl Target {
     /// The target that `side` needs.
     pub fn new(side: &Side, optimization: Optimization) -> Result<Self> {
+        Self::with_data_size(side, optimization, false)
+    }
+
+    /// The same, for a program whose static data may be `large`: over 2 GiB.
+    pub(crate) fn with_data_size(side: &Side, optimization: Optimization, large: bool) -> Result<Self> {
+        let model = if large && side.runs_on_host_cores() { CodeModel::Medium } else { CodeModel::Default };
         let (cpu, features) = match side {
             Side::Device(device) if device.kind == DeviceKind::Amdgcn => (device.arch.as_str(), ""),
             Side::Device(device) if device.kind == DeviceKind::Nvptx => {
@@ -65,14 +71,7 @@ impl Target {
         let machine = targets::Target::from_triple(&triple)
             .ok()
             .and_then(|target| {
-                target.create_target_machine(
-                    &triple,
-                    cpu,
-                    features,
-                    level,
-                    RelocMode::PIC,
-                    CodeModel::Default,
-                )
+                target.create_target_machine(&triple, cpu, features, level, RelocMode::PIC, model)
             })
             .ok_or_else(|| Error::message(format!("this LLVM cannot generate code for {side}")))?;
         let runs_on_host_cores = side.runs_on_host_cores();

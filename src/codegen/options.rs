@@ -9,6 +9,8 @@ pub struct Options {
     pub optimization: Optimization,
     /// How much debug information to describe.
     pub debug_info: DebugInfo,
+    /// `-fdebug-prefix-map=`: beginnings of paths, and what debug information has for them. A later one wins.
+    pub debug_prefixes: Vec<(String, String)>,
     /// The host processor and its features.
     pub machine: Machine,
     /// The floating-point rules.
@@ -31,6 +33,24 @@ pub struct Options {
     pub keep_frame_pointer: bool,
     /// `-fstack-protector` and its variants.
     pub stack_protector: Option<StackProtector>,
+    /// `-fstack-clash-protection`.
+    pub probes_stack: bool,
+    /// `-fcf-protection=branch`.
+    pub protects_branches: bool,
+    /// `-fcf-protection=return`.
+    pub protects_returns: bool,
+}
+
+impl Options {
+    /// A path as debug information gives it.
+    pub(super) fn debug_path(&self, path: &str) -> String {
+        let mut replaced = self
+            .debug_prefixes
+            .iter()
+            .rev()
+            .filter_map(|(old, new)| Some(new.clone() + path.strip_prefix(old)?));
+        replaced.next().unwrap_or_else(|| path.to_owned())
+    }
 }
 
 /// An `-O` level.

@@ -33,6 +33,10 @@ pub struct Options {
     pub sides: Sides,
     /// Target regions have no host version.
     pub mandatory: bool,
+    /// `-mcmodel=medium`: static data may exceed 2 GiB.
+    pub large_data: bool,
+    /// `-fexceptions`: unwinding must run `cleanup` functions, so a file that has any is refused.
+    pub unwinds: bool,
     /// Check CIR and LLVM IR between the stages. Debug builds always do.
     pub verify: bool,
     /// Leave LLVM's memory for the process's exit to free.
@@ -228,6 +232,11 @@ impl<'a> Job<'a> {
     fn host_side(&self, wait_for_devices: impl FnOnce() -> Vec<DeviceCode>) -> Result<Part> {
         let side = &Side::Host;
         let Parsed { mut unit, mut warnings, hash, files } = self.parse(side)?;
+        let has_cleanup =
+            |stmt: &&cir::Stmt| self.options.unwinds && matches!(stmt.kind, cir::StmtKind::Defer(_));
+        if let Some(cleanup) = unit.stmts.iter().map(|(_, stmt)| stmt).find(has_cleanup) {
+            return Err(unit.unsupported(cleanup.span, "the cleanup attribute with -fexceptions"));
+        }
         let has_device_code = offload::has_device_code(&unit);
         let plan = self.plan(&mut unit, side, hash).map_err(|error| after(&warnings, error))?;
         warnings.extend(plan.warnings.iter().cloned());
@@ -355,7 +364,7 @@ impl<'a> Job<'a> {
             if self.options.verifies() {
                 backend::verify(&module)?;
             }
-            let target = Target::new(&plan.side, options.optimization)?;
+            let target = Target::with_data_size(&plan.side, options.optimization, self.options.large_data)?;
             Ok((work(&module, &target)?, target.take_warnings()))
         };
         let (result, more_warnings) = generate_and_work().map_err(|error| after(&part.warnings, error))?;

@@ -6,7 +6,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, MemfdFlags, Mode, OFlags};
+use rustix::fs::{AtFlags, CWD, MemfdFlags, Mode, OFlags, RenameFlags};
 
 use crate::diagnostics::{Error, Result};
 
@@ -49,7 +49,11 @@ fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
             return Ok(file.into_temp_path().persist(path)?);
         }
     };
-    Ok(staged.into_temp_path().persist(path)?)
+    // Renaming over a file makes ext4 wait for the disk. After an exchange, the staged name holds the old file.
+    match rustix::fs::renameat_with(CWD, staged.path(), CWD, path, RenameFlags::EXCHANGE) {
+        Ok(()) => Ok(()),
+        Err(_) => Ok(staged.into_temp_path().persist(path)?),
+    }
 }
 
 /// Refuses an output that is also an input, under any name.

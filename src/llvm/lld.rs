@@ -49,7 +49,7 @@ pub(crate) fn fork(arguments: &[&CStr], streams: [BorrowedFd<'_>; 3]) -> Option<
         {
             libc::close(descriptor);
         }
-        for signal in super::CRASH_SIGNALS.into_iter().chain([libc::SIGPIPE]) {
+        for signal in super::crash::CRASH_SIGNALS.into_iter().chain([libc::SIGPIPE]) {
             libc::signal(signal, libc::SIG_DFL);
         }
         let linked =

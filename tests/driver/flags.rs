@@ -109,3 +109,24 @@ fn a_dry_run_makes_nothing_and_a_time_report_names_the_steps() {
     assert!(report.contains("parse sum.c for cpu") && report.contains("link a.out"), "{report}");
     assert!(!report.contains("main.c for cpu"), "a file with nothing to offload has no device parse");
 }
+
+#[test]
+fn a_distributions_hardening_flags_take_effect() {
+    let source = "void use(char *);\nvoid f(void) { char buffer[9000]; use(buffer); }\n";
+    let cleanup = "void done(int *);\nvoid f(void) { int x __attribute__((cleanup(done))); }\n";
+    let scratch = Scratch::with(&[("a.c", source), ("b.c", cleanup)]);
+    let flags = "-O2 -fexceptions -fstack-protector-strong -fstack-clash-protection -fcf-protection";
+    let assembly = scratch.run(&format!("ompcc {flags} -S a.c -o -"));
+    assert!(
+        ["endbr64", "__stack_chk_fail", "$4096, %rsp"].iter().all(|text| assembly.contains(text)),
+        "{assembly}"
+    );
+    scratch.refuse("ompcc -fexceptions -c b.c", "b.c:2:");
+}
+
+#[test]
+fn the_medium_code_model_holds_large_arrays() {
+    let source =
+        "char a[3L << 30], b[3L << 30];\nint main(void) { a[5] = b[sizeof b - 1] = 7; return a[5] - 7; }";
+    Scratch::with(&[("a.c", source)]).run("ompcc -mcmodel=medium a.c; ./a.out");
+}

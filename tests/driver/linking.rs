@@ -85,8 +85,11 @@ fn link_options_keep_a_program_offloading() {
     let scratch = offload_project();
     scratch.write("exports", "{ global: main; local: *; };");
     scratch.run("ompcc -c main.c sum.c");
-    for flags in ["-Wl,--gc-sections -s", "-no-pie -rdynamic", "-Wl,--version-script=exports,-z,now -pthread"]
-    {
+    for flags in [
+        "-Wl,--gc-sections -s",
+        "-no-pie -rdynamic -lgomp -lomptarget",
+        "-Wl,--version-script=exports,-z,now -pthread",
+    ] {
         assert_eq!(scratch.run(&format!("rm -f a.out; ompcc main.o sum.o {flags}; ./a.out")), "5050\n");
     }
     scratch.refuse("ompcc -static main.o sum.o", "-static");

@@ -63,7 +63,7 @@ fn parallel_builds_in_one_folder_do_not_collide() {
 #[test]
 fn the_same_inputs_give_the_same_bytes_anywhere() {
     let [first, second] = [offload_project(), offload_project()].map(|scratch| {
-        scratch.run("ompcc -O2 --offload-device=cpu,amdgcn,nvptx -c sum.c; ompcc main.c sum.o");
+        scratch.run("ompcc -O2 --offload-device=cpu,amdgcn,nvptx -c sum.c; ompcc -g -ffile-prefix-map=$PWD=. $PWD/main.c sum.o");
         [scratch.read("sum.o"), scratch.read("a.out")]
     });
     assert!(first == second);

@@ -37,6 +37,7 @@ pub fn common(context: &Context, side: &Side, options: &Options) -> Vec<Attribut
             if options.keep_frame_pointer || options.optimization == Optimization::None {
                 texts.push(("frame-pointer", "all".into()));
             }
+            texts.extend(options.probes_stack.then(|| ("probe-stack", "inline-asm".into())));
             flag_if(options.stack_protector == Some(StackProtector::Basic), "ssp");
             flag_if(options.stack_protector == Some(StackProtector::Strong), "sspstrong");
             flag_if(options.stack_protector == Some(StackProtector::All), "sspreq");

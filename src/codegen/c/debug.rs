@@ -32,6 +32,7 @@ pub struct DebugGen<'a, 'c> {
     unit: &'a Unit,
     is_full: bool,
     directory: String,
+    options: Options,
     files: FxHashMap<Option<FileId>, DebugNode<'c>>,
     types: FxHashMap<TypeId, DebugNode<'c>>,
     functions: FxHashMap<FunctionId, DebugNode<'c>>,
@@ -49,14 +50,32 @@ impl<'a, 'c> DebugGen<'a, 'c> {
         }
         let (is_full, optimized) =
             (options.debug_info == DebugInfo::Full, options.optimization != Optimization::None);
-        let directory = std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned();
+        let directory = options.debug_path(&std::env::current_dir().unwrap_or_default().to_string_lossy());
         let mut lengths = FxHashSet::default();
         for (_, var) in unit.vars.iter() {
             unit.types.each_length_variable(var.ty, &mut |length| _ = lengths.insert(length));
         }
-        let builder = DebugBuilder::new(context, module, [&unit.name, &directory], is_full, optimized);
+        let builder = DebugBuilder::new(
+            context,
+            module,
+            [&options.debug_path(&unit.name), &directory],
+            is_full,
+            optimized,
+        );
         let (files, types, functions, scope, dimensions) = Default::default();
-        Some(Self { builder, unit, is_full, directory, files, types, functions, scope, lengths, dimensions })
+        Some(Self {
+            builder,
+            unit,
+            is_full,
+            directory,
+            options: options.clone(),
+            files,
+            types,
+            functions,
+            scope,
+            lengths,
+            dimensions,
+        })
     }
 
     pub fn finish(self) {
@@ -65,7 +84,10 @@ impl<'a, 'c> DebugGen<'a, 'c> {
 
     fn file(&mut self, span: Span) -> DebugNode<'c> {
         let name = span.file.map_or(&self.unit.name, |file| &self.unit.files[file]);
-        *self.files.entry(span.file).or_insert_with(|| self.builder.file(name, &self.directory))
+        *self
+            .files
+            .entry(span.file)
+            .or_insert_with(|| self.builder.file(&self.options.debug_path(name), &self.directory))
     }
 
     fn declared<'n>(&mut self, name: &'n str, scope: DebugNode<'c>, span: Span) -> Declared<'n, 'c> {

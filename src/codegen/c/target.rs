@@ -50,6 +50,14 @@ pub fn new_module<'c>(
     if is_executable(side, options) {
         flag(Merge::Greatest, "PIE Level", 2);
     }
+    for (is_on, name) in [
+        (options.protects_branches, "cf-protection-branch"),
+        (options.protects_returns, "cf-protection-return"),
+    ] {
+        if is_on && side.runs_on_host_cores() {
+            flag(Merge::Least, name, 1);
+        }
+    }
     if side.device_kind() == Some(DeviceKind::Amdgcn) {
         flag(Merge::MustAgree, "amdhsa_code_object_version", 500);
     }

@@ -2,6 +2,7 @@
 
 mod devices;
 mod response;
+mod setters;
 mod table;
 
 use std::ffi::{OsStr, OsString};
@@ -47,7 +48,6 @@ pub(super) struct Invocation {
     folder: PathBuf,
     language: Option<Language>,
     device_flags: devices::DeviceFlags,
-    fast_optimization: bool,
 }
 
 /// Where the command stops. Of several, the earliest wins.
@@ -105,6 +105,8 @@ pub(super) struct LinkFlags {
     /// `-pie` or `-no-pie`.
     pub pie: Option<bool>,
     pub static_libgcc: bool,
+    /// `-lomp`, or another name for an OpenMP runtime. A second runtime would answer some of the calls.
+    pub names_openmp_runtime: bool,
     pub no_start_files: bool,
     pub no_default_libraries: bool,
     /// Whether start-up code flushes subnormal numbers to zero.
@@ -126,6 +128,13 @@ pub(super) struct DependencyFlags {
 impl Invocation {
     pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
         let mut invocation = Self { arguments: expand_response_files(arguments)?, ..Self::default() };
+        // A later level takes back all that `-Ofast` implies.
+        let last_level = invocation.arguments.iter().rposition(|each| each.as_bytes().starts_with(b"-O"));
+        for overridden in
+            invocation.arguments[..last_level.unwrap_or(0)].iter_mut().filter(|each| *each == "-Ofast")
+        {
+            *overridden = "-O3".into();
+        }
         invocation.read(invocation.arguments.clone())?;
         invocation.settle()?;
         Ok(invocation)
@@ -255,8 +264,8 @@ impl Invocation {
         if self.build_folder.is_some() && self.goal > Goal::Explain {
             return Err(Error::message("-p needs --explain"));
         }
-        if self.fast_optimization {
-            table::set_fast_math(self, true);
+        if self.goal == Goal::Preprocess && self.compile.sides == Sides::DevicesOnly {
+            return Err(Error::message("preprocessing for a device is not supported"));
         }
         if self.compile.sides == Sides::DevicesOnly && self.compile.frontend.devices.is_empty() {
             return Err(Error::message("--offload-device-only needs a device"));

@@ -5,16 +5,14 @@ use std::os::unix::ffi::OsStrExt;
 
 use Action::*;
 use Shape::*;
-use inkwell::targets::TargetMachine;
 
-use super::{Goal, Input, Invocation, Language, Use};
-use crate::cir::Visibility;
-use crate::codegen::{Contraction, DebugInfo, FloatingPoint, Optimization, StackProtector};
-use crate::diagnostics::{Error, Result};
+use super::setters::*;
+use super::{Goal, Input, Invocation, Use};
+use crate::codegen::DebugInfo;
+use crate::diagnostics::Result;
 use crate::driver::compile::Sides;
 use crate::driver::dependencies::quote_for_make;
 use crate::frontend::OpenMp;
-use crate::llvm::processors;
 
 pub(super) struct Flag {
     /// Separated by spaces.
@@ -122,7 +120,8 @@ static FLAGS: &[Flag] = &[
     flag("-isystem -idirafter", Either, &[ParserPath, Set(|it, used| it.dependencies.system_folders.push(used.value.clone().into()))], ""),
     flag("-nostdinc -nobuiltininc -nostdlibinc -undef -trigraphs -pthread", Bare, &[Parser], ""),
     flag("-fmacro-prefix-map= -finput-charset= -fexec-charset=", Joined, &[Parser], ""),
-    flag("-ffile-prefix-map=", Joined, &[Parser], ""),
+    flag("-ffile-prefix-map=", Joined, &[Parser, Try(add_debug_prefix)], ""),
+    flag("-fdebug-prefix-map=", Joined, &[Try(add_debug_prefix)], ""),
     flag("-P -C -CC -dM -dD -dI -H -MG -fdirectives-only -frewrite-includes", Bare, &[Preprocessor], ""),
     flag("-Wp,", Joined, &[Try(read_preprocessor_flags)], ""),
     flag("-Xpreprocessor", Separate, &[Try(|it, used| it.read(vec![used.value.clone()]))], ""),
@@ -150,7 +149,7 @@ static FLAGS: &[Flag] = &[
 
     // Code generation.
     flag("-O", Joined, &[Try(set_optimization), Parser], "-O0 ... -O3, -Os, -Ofast\tOptimise"),
-    flag("-g -g2 -g3 -ggdb -ggdb2 -ggdb3 -gdwarf -gdwarf-4 -gdwarf-5", Bare, &[Set(|it, _| it.compile.codegen.debug_info = DebugInfo::Full)], "-g\tDescribe lines, variables and types for a debugger"),
+    flag("-g -g2 -g3 -ggdb -ggdb2 -ggdb3 -gdwarf -gdwarf-2 -gdwarf-3 -gdwarf-4 -gdwarf-5", Bare, &[Set(|it, _| it.compile.codegen.debug_info = DebugInfo::Full)], "-g\tDescribe lines, variables and types for a debugger"),
     flag("-g1 -ggdb1 -gmlt -gline-tables-only", Bare, &[Set(|it, _| it.compile.codegen.debug_info = DebugInfo::Lines)], ""),
     flag("-g0 -ggdb0", Bare, &[Set(|it, _| it.compile.codegen.debug_info = DebugInfo::None)], ""),
     flag("-fPIC -fpic", Bare, &[HostParser, Set(|it, _| it.compile.codegen.shared = true)], "-fPIC\tMake code that can go into a shared library"),
@@ -166,9 +165,13 @@ static FLAGS: &[Flag] = &[
     flag("-fomit-frame-pointer -fno-omit-frame-pointer", Bare, &[Set(|it, used| it.compile.codegen.keep_frame_pointer = used.is_negative())], ""),
     flag("-fstack-protector", Joined, &[HostParser, Try(set_stack_protector)], ""),
     flag("-fno-stack-protector", Bare, &[HostParser, Set(|it, _| it.compile.codegen.stack_protector = None)], ""),
+    flag("-fstack-clash-protection -fno-stack-clash-protection", Bare, &[Set(|it, used| it.compile.codegen.probes_stack = !used.is_negative())], ""),
+    flag("-fcf-protection", Joined, &[Try(set_control_flow_protection), HostParser], ""),
+    flag("-fexceptions -fno-exceptions", Bare, &[Set(|it, used| it.compile.unwinds = !used.is_negative())], ""),
+    flag("-mcmodel=", Joined, &[Try(set_code_model)], ""),
 
     // Floating point.
-    flag("-ffast-math -fno-fast-math", Bare, &[Parser, Set(|it, used| { it.fast_optimization = false; set_fast_math(it, !used.is_negative()) })], ""),
+    flag("-ffast-math -fno-fast-math", Bare, &[Parser, Set(|it, used| set_fast_math(it, !used.is_negative()))], ""),
     flag("-funsafe-math-optimizations -fno-unsafe-math-optimizations", Bare, &[Parser, Set(|it, used| set_unsafe_math(it, !used.is_negative()))], ""),
     flag("-ffp-contract=", Joined, &[Try(set_contraction)], ""),
     flag("-fmath-errno -fno-math-errno", Bare, &[Parser, Set(|it, used| floats(it).no_errno = used.is_negative())], ""),
@@ -188,6 +191,7 @@ static FLAGS: &[Flag] = &[
 
     // The linker and the assembler.
     flag("-l", Either, &[Linker], "-l NAME, -L FOLDER\tLink with a library; search FOLDER for libraries"),
+    flag("-lomp -lgomp -liomp5 -lomptarget", Bare, &[Set(|it, _| it.link.names_openmp_runtime = true)], ""),
     flag("-L -T", Either, &[Linker], ""),
     flag("-u -e -z -rpath", Separate, &[Linker], ""),
     flag("-s", Bare, &[Linker], ""),
@@ -217,182 +221,24 @@ static FLAGS: &[Flag] = &[
     flag("-pipe -m64 -Qunused-arguments -fno-ident -fident -fplt -fno-plt -fno-lto -ffat-lto-objects -fno-fat-lto-objects
           -ffunction-sections -fno-function-sections -fdata-sections -fno-data-sections -faddrsig -fno-addrsig
           -funroll-loops -fno-unroll-loops -funroll-all-loops -fvectorize -fno-vectorize -fslp-vectorize -fno-slp-vectorize
-          -ftree-vectorize -fno-tree-vectorize -ftree-slp-vectorize -fno-tree-slp-vectorize -fprefetch-loop-arrays
-          -funwind-tables -fno-unwind-tables -fasynchronous-unwind-tables -fno-asynchronous-unwind-tables -fno-exceptions
-          -foptimize-sibling-calls -fmerge-constants -fno-merge-constants -fno-merge-all-constants -fexpensive-optimizations
+          -fprefetch-loop-arrays -fpeel-loops -ftracer -fweb -frename-registers -fstrength-reduce -fivopts -funswitch-loops
+          -funwind-tables -fno-unwind-tables -fasynchronous-unwind-tables -fno-asynchronous-unwind-tables 
+          -foptimize-sibling-calls -fno-optimize-sibling-calls -fmerge-constants -fno-merge-constants -fno-merge-all-constants -fexpensive-optimizations
           -fsemantic-interposition -fno-semantic-interposition -fvisibility-inlines-hidden -fintegrated-as -fno-integrated-as
           -fno-trapping-math -fno-rounding-math -fno-signaling-nans -fexcess-precision=standard -fexcess-precision=fast
-          -ffp-model=precise -mfpmath=sse -mcmodel=small -mred-zone -momit-leaf-frame-pointer -mno-omit-leaf-frame-pointer
-          -fno-stack-clash-protection -fcf-protection=none -fno-stack-check -fno-sanitize=all -fzero-initialized-in-bss
+          -ffp-model=precise -mfpmath=sse  -mred-zone -momit-leaf-frame-pointer -mno-omit-leaf-frame-pointer
+           -fno-stack-check -fno-sanitize=all -fzero-initialized-in-bss
           -grecord-gcc-switches -gno-record-gcc-switches -frecord-gcc-switches -gcolumn-info -gno-column-info -gstrict-dwarf -gz
           -fstandalone-debug -fno-limit-debug-info -fdebug-default-version=4 -fdebug-default-version=5 -no-canonical-prefixes
           -fcaret-diagnostics -fno-caret-diagnostics -fshow-column -fansi-escape-codes -fdiagnostics-absolute-paths
           -fopenmp-cuda-mode -fno-openmp-cuda-mode -fopenmp-target-fast -fopenmp-assume-no-thread-state
           -fopenmp-assume-no-nested-parallelism -fopenmp-assume-teams-oversubscription -fopenmp-assume-threads-oversubscription
           -fopenmp-extensions -fopenmp-use-tls -fgpu-rdc --offload-new-driver -nogpulib -nogpuinc --no-offloadlib", Bare, &[], ""),
-    flag("-flto -foffload-lto -fuse-ld= -falign- -finline-limit= -fmax-errors= -frandom-seed= -fdebug-prefix-map=
+    flag("-flto -foffload-lto -fuse-ld= -falign- -finline-limit= -fmax-errors= -frandom-seed=
+          -ftree- -fno-tree- -fipa- -fno-ipa- -fgcse -fno-gcse -fschedule-insns -fvect-cost-model= -fopt-info
           -mprefer-vector-width= --param= --rocm-path= -R", Joined, &[], ""),
     flag("--param", Separate, &[], ""),
 ];
-
-fn set_language(it: &mut Invocation, used: &Use) -> Result<()> {
-    let languages = [Language::C, Language::Header, Language::Assembly, Language::AssemblyWithCpp];
-    let mut choices = languages.map(|each| (each.name(), Some(each))).to_vec();
-    choices.extend([("cpp-output", Some(Language::C)), ("none", None)]);
-    used.choose(&choices).map(|language| it.language = language)
-}
-
-fn set_explain_format(it: &mut Invocation, used: &Use) -> Result<()> {
-    use crate::explain::Format::*;
-    let format = used.choose(&[("", Text), ("=text", Text), ("=json", Json), ("=dot", Dot)])?;
-    it.explain_format = Some(format);
-    Ok(())
-}
-
-fn processor(used: &Use) -> Result<Option<String>> {
-    let name = used.text();
-    let is_known =
-        name == "native" || name == "generic" && used.spelling == "-mtune=" || processors::is_x86_64(&name);
-    if is_known {
-        Ok(Some(name))
-    } else {
-        Err(Error::message(format!("unknown processor in '{}'", used.flag)))
-    }
-}
-
-fn set_device_architecture(it: &mut Invocation, used: &Use) -> Result<()> {
-    let value = used.text();
-    let Some(("-march" | "-mcpu" | "--offload-arch", arch)) = value.split_once('=') else {
-        return Err(Error::message(format!("'{} {value}' is not supported; only -march= is", used.flag)));
-    };
-    it.device_flags.add_architectures(arch);
-    Ok(())
-}
-
-fn set_heap_size(it: &mut Invocation, used: &Use) -> Result<()> {
-    let text = used.text().to_uppercase();
-    let mut units = [("K", 10), ("M", 20), ("G", 30), ("", 0)].into_iter();
-    let size =
-        units.find_map(|(unit, shift)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(1 << shift));
-    let invalid = || Error::message(format!("'{}' needs a size such as 4096, 64M or 1G", used.flag));
-    it.program.heap_size = Some(size.ok_or_else(invalid)?);
-    Ok(())
-}
-
-/// OpenMP is on unless it was turned off, so `-fopenmp-simd` matters only after `-fno-openmp`.
-fn set_simd(it: &mut Invocation, used: &Use) {
-    let openmp = &mut it.compile.frontend.openmp;
-    if *openmp != OpenMp::On {
-        *openmp = if used.is_negative() { OpenMp::Off } else { OpenMp::SimdOnly };
-    }
-}
-
-fn set_openmp_version(it: &mut Invocation, used: &Use) -> Result<()> {
-    let version = used.choose(&[("45", 45), ("50", 50), ("51", 51), ("52", 52), ("60", 60)])?;
-    it.compile.frontend.openmp_version = Some(version);
-    Ok(())
-}
-
-/// `-Wp,-MD,file` names the file without `-MF`.
-fn read_preprocessor_flags(it: &mut Invocation, used: &Use) -> Result<()> {
-    let mut flags: Vec<_> = used.pieces().collect();
-    if flags.len() > 1 && (flags[0] == "-MD" || flags[0] == "-MMD") {
-        flags.insert(1, "-MF".into());
-    }
-    it.read(flags)
-}
-
-fn enable_dependencies(it: &mut Invocation, used: &Use) {
-    it.dependencies.enabled = true;
-    it.dependencies.omit_system_headers = used.spelling == "-MMD";
-}
-
-fn add_warning_flag(it: &mut Invocation, used: &Use) {
-    if it.warnings.add(&used.text()) {
-        it.compile.frontend.arguments.push(used.flag.clone().into());
-    }
-}
-
-fn set_optimization(it: &mut Invocation, used: &Use) -> Result<()> {
-    use Optimization::*;
-    it.compile.codegen.optimization = used.choose(&[
-        ("0", None),
-        ("", Less),
-        ("1", Less),
-        ("2", Default),
-        ("3", Aggressive),
-        ("4", Aggressive),
-        ("g", Less),
-        ("s", Size),
-        ("z", MinimumSize),
-        ("fast", Aggressive),
-    ])?;
-    it.fast_optimization = used.value == "fast";
-    if it.fast_optimization {
-        it.compile.frontend.arguments.push("-Wno-deprecated-ofast".into());
-    }
-    Ok(())
-}
-
-fn set_visibility(it: &mut Invocation, used: &Use) -> Result<()> {
-    use Visibility::*;
-    let choices = [("default", Default), ("protected", Protected), ("hidden", Hidden), ("internal", Hidden)];
-    used.choose(&choices).map(|visibility| it.compile.codegen.visibility = Some(visibility))
-}
-
-fn set_stack_protector(it: &mut Invocation, used: &Use) -> Result<()> {
-    use StackProtector::*;
-    let level = used.choose(&[("", Basic), ("-strong", Strong), ("-all", All)])?;
-    it.compile.codegen.stack_protector = Some(level);
-    Ok(())
-}
-
-fn floats(it: &mut Invocation) -> &mut FloatingPoint {
-    &mut it.compile.codegen.floating_point
-}
-
-pub(super) fn set_fast_math(it: &mut Invocation, on: bool) {
-    set_unsafe_math(it, on);
-    let rules = floats(it);
-    (rules.no_errno, rules.finite_only, rules.limited_complex_range) = (on, on, on);
-    match (on, rules.contraction) {
-        (true, Contraction::On) => rules.contraction = Contraction::Fast,
-        (false, Contraction::Fast) => rules.contraction = Contraction::On,
-        _ => {}
-    }
-}
-
-fn set_unsafe_math(it: &mut Invocation, on: bool) {
-    it.link.fast_math = on;
-    let rules = floats(it);
-    (rules.no_signed_zeros, rules.reassociate, rules.reciprocals) = (on, on, on);
-    rules.approximate_functions = on;
-}
-
-fn set_contraction(it: &mut Invocation, used: &Use) -> Result<()> {
-    use Contraction::*;
-    let choices = [("off", Off), ("on", On), ("fast", Fast), ("fast-honor-pragmas", Fast)];
-    used.choose(&choices).map(|contraction| floats(it).contraction = contraction)
-}
-
-/// LLVM lists every feature that it can detect, whether or not this machine has it.
-fn add_feature(it: &mut Invocation, used: &Use) -> Result<()> {
-    let name = match (used.text(), used.is_negative()) {
-        (name, false) if name == "sse4" => "sse4.2".to_owned(),
-        (name, true) if name == "sse4" => "sse4.1".to_owned(),
-        (name, _) => name,
-    };
-    if !TargetMachine::get_host_cpu_features().to_string().split(',').any(|known| known[1..] == name) {
-        return Err(Error::message(format!("unknown or unsupported option '{}'", used.flag)));
-    }
-    it.compile.codegen.machine.features.push(format!("{}{name}", if used.is_negative() { '-' } else { '+' }));
-    Ok(())
-}
-
-fn check_target(_: &mut Invocation, used: &Use) -> Result<()> {
-    let triples = ["x86_64-pc-linux-gnu", "x86_64-linux-gnu", "x86_64-unknown-linux-gnu"];
-    used.choose(&triples.map(|triple| (triple, ())))
-}
 
 #[cfg(test)]
 pub(super) fn spellings() -> impl Iterator<Item = &'static str> {

@@ -30,7 +30,8 @@ fn the_last_level_and_the_earliest_stop_win() {
     assert_eq!(invocation.goal, Goal::Assembly);
     assert_eq!(invocation.compile.codegen.optimization, Optimization::Default);
     assert!(!invocation.compile.codegen.floating_point.reassociate);
-    assert!(parse("-O2 -Ofast").unwrap().compile.codegen.floating_point.reassociate);
+    let rules = parse("-O2 -Ofast -fno-finite-math-only").unwrap().compile.codegen.floating_point;
+    assert!(rules.reassociate && !rules.finite_only);
 }
 
 #[test]

@@ -209,6 +209,18 @@ impl<'a> Link<'a> {
         };
         arguments.add((items.len() < 100 && items.iter().all(is_small)).then_some("--threads=1"));
         system.begin(flags, &mut arguments)?;
+        let openmp = flags.names_openmp_runtime
+            || self.invocation.compile.frontend.openmp == OpenMp::On && !flags.no_default_libraries;
+        let has_runtimes = !images.is_empty() || openmp && !flags.fully_static && !flags.relocatable;
+        if has_runtimes {
+            // It comes first, since it stands in for parts of libomp, which a build file may name too.
+            let support = program::runtime::host_support(
+                images.iter().any(|(device, _)| device.kind == DeviceKind::Vgpu),
+            );
+            // The flags alone would make a program depend on libomp.
+            arguments.add(support.linker_flags.iter().filter(|_| inputs.calls_openmp || !images.is_empty()));
+            arguments.add_bytes(support.name, support.bytes)?;
+        }
         for Chosen { object, .. } in inputs.chosen.iter().filter(|each| each.must_be_named) {
             arguments.add_bytes(&object.name, &object.bytes)?;
         }
@@ -224,14 +236,8 @@ impl<'a> Link<'a> {
             }
             arguments.add_bytes("the device images", &registration::object(images)?)?;
         }
-        let openmp = self.invocation.compile.frontend.openmp == OpenMp::On && !flags.no_default_libraries;
-        if !images.is_empty() || openmp && !flags.fully_static && !flags.relocatable {
-            let has_vgpu_image = images.iter().any(|(device, _)| device.kind == DeviceKind::Vgpu);
-            let support = program::runtime::host_support(has_vgpu_image);
-            arguments.add(["--no-whole-archive", "-Bdynamic"]);
-            // The flags alone would make a program depend on libomp.
-            arguments.add(support.linker_flags.iter().filter(|_| inputs.calls_openmp || !images.is_empty()));
-            arguments.add_bytes(support.name, support.bytes)?;
+        if has_runtimes {
+            arguments.add(["-Bdynamic"]);
             system.add_openmp_library("omp", &mut arguments)?;
             system.add_openmp_library("omptarget", &mut arguments)?;
         }

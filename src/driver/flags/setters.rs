@@ -1,0 +1,195 @@
+//! What the flags that need more than one line do.
+
+use inkwell::targets::TargetMachine;
+
+use super::{Invocation, Language, Use};
+use crate::cir::Visibility;
+use crate::codegen::{Contraction, FloatingPoint, Optimization, StackProtector};
+use crate::diagnostics::{Error, Result};
+use crate::frontend::OpenMp;
+use crate::llvm::processors;
+
+pub fn set_language(it: &mut Invocation, used: &Use) -> Result<()> {
+    let languages = [Language::C, Language::Header, Language::Assembly, Language::AssemblyWithCpp];
+    let mut choices = languages.map(|each| (each.name(), Some(each))).to_vec();
+    choices.extend([("cpp-output", Some(Language::C)), ("none", None)]);
+    used.choose(&choices).map(|language| it.language = language)
+}
+
+pub fn set_explain_format(it: &mut Invocation, used: &Use) -> Result<()> {
+    use crate::explain::Format::*;
+    let format = used.choose(&[("", Text), ("=text", Text), ("=json", Json), ("=dot", Dot)])?;
+    it.explain_format = Some(format);
+    Ok(())
+}
+
+pub fn processor(used: &Use) -> Result<Option<String>> {
+    let name = used.text();
+    let is_known =
+        name == "native" || name == "generic" && used.spelling == "-mtune=" || processors::is_x86_64(&name);
+    if is_known {
+        Ok(Some(name))
+    } else {
+        Err(Error::message(format!("unknown processor in '{}'", used.flag)))
+    }
+}
+
+pub fn set_device_architecture(it: &mut Invocation, used: &Use) -> Result<()> {
+    let value = used.text();
+    let Some(("-march" | "-mcpu" | "--offload-arch", arch)) = value.split_once('=') else {
+        return Err(Error::message(format!("'{} {value}' is not supported; only -march= is", used.flag)));
+    };
+    it.device_flags.add_architectures(arch);
+    Ok(())
+}
+
+pub fn set_heap_size(it: &mut Invocation, used: &Use) -> Result<()> {
+    let text = used.text().to_uppercase();
+    let mut units = [("K", 10), ("M", 20), ("G", 30), ("", 0)].into_iter();
+    let size =
+        units.find_map(|(unit, shift)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(1 << shift));
+    let invalid = || Error::message(format!("'{}' needs a size such as 4096, 64M or 1G", used.flag));
+    it.program.heap_size = Some(size.ok_or_else(invalid)?);
+    Ok(())
+}
+
+/// OpenMP is on unless it was turned off, so `-fopenmp-simd` matters only after `-fno-openmp`.
+pub fn set_simd(it: &mut Invocation, used: &Use) {
+    let openmp = &mut it.compile.frontend.openmp;
+    if *openmp != OpenMp::On {
+        *openmp = if used.is_negative() { OpenMp::Off } else { OpenMp::SimdOnly };
+    }
+}
+
+pub fn set_openmp_version(it: &mut Invocation, used: &Use) -> Result<()> {
+    let version = used.choose(&[("45", 45), ("50", 50), ("51", 51), ("52", 52), ("60", 60)])?;
+    it.compile.frontend.openmp_version = Some(version);
+    Ok(())
+}
+
+/// `-Wp,-MD,file` names the file without `-MF`.
+pub fn read_preprocessor_flags(it: &mut Invocation, used: &Use) -> Result<()> {
+    let mut flags: Vec<_> = used.pieces().collect();
+    if flags.len() > 1 && (flags[0] == "-MD" || flags[0] == "-MMD") {
+        flags.insert(1, "-MF".into());
+    }
+    it.read(flags)
+}
+
+pub fn enable_dependencies(it: &mut Invocation, used: &Use) {
+    it.dependencies.enabled = true;
+    it.dependencies.omit_system_headers = used.spelling == "-MMD";
+}
+
+pub fn add_warning_flag(it: &mut Invocation, used: &Use) {
+    if it.warnings.add(&used.text()) {
+        it.compile.frontend.arguments.push(used.flag.clone().into());
+    }
+}
+
+pub fn set_optimization(it: &mut Invocation, used: &Use) -> Result<()> {
+    use Optimization::*;
+    it.compile.codegen.optimization = used.choose(&[
+        ("0", None),
+        ("", Less),
+        ("1", Less),
+        ("2", Default),
+        ("3", Aggressive),
+        ("4", Aggressive),
+        ("g", Less),
+        ("s", Size),
+        ("z", MinimumSize),
+        ("fast", Aggressive),
+    ])?;
+    if used.value == "fast" {
+        set_fast_math(it, true);
+        it.compile.frontend.arguments.push("-Wno-deprecated-ofast".into());
+    }
+    Ok(())
+}
+
+pub fn add_debug_prefix(it: &mut Invocation, used: &Use) -> Result<()> {
+    let text = used.text();
+    let (old, new) =
+        text.split_once('=').ok_or_else(|| Error::message(format!("'{}' needs OLD=NEW", used.flag)))?;
+    it.compile.codegen.debug_prefixes.push((old.to_owned(), new.to_owned()));
+    Ok(())
+}
+
+pub fn set_visibility(it: &mut Invocation, used: &Use) -> Result<()> {
+    use Visibility::*;
+    let choices = [("default", Default), ("protected", Protected), ("hidden", Hidden), ("internal", Hidden)];
+    used.choose(&choices).map(|visibility| it.compile.codegen.visibility = Some(visibility))
+}
+
+pub fn set_stack_protector(it: &mut Invocation, used: &Use) -> Result<()> {
+    use StackProtector::*;
+    let level = used.choose(&[("", Basic), ("-strong", Strong), ("-all", All)])?;
+    it.compile.codegen.stack_protector = Some(level);
+    Ok(())
+}
+
+pub fn set_control_flow_protection(it: &mut Invocation, used: &Use) -> Result<()> {
+    let choices = [
+        ("", [true; 2]),
+        ("=full", [true; 2]),
+        ("=branch", [true, false]),
+        ("=return", [false, true]),
+        ("=none", [false; 2]),
+    ];
+    let options = &mut it.compile.codegen;
+    [options.protects_branches, options.protects_returns] = used.choose(&choices)?;
+    Ok(())
+}
+
+pub fn set_code_model(it: &mut Invocation, used: &Use) -> Result<()> {
+    used.choose(&[("small", false), ("medium", true), ("large", true)])
+        .map(|large| it.compile.large_data = large)
+}
+
+pub fn floats(it: &mut Invocation) -> &mut FloatingPoint {
+    &mut it.compile.codegen.floating_point
+}
+
+pub fn set_fast_math(it: &mut Invocation, on: bool) {
+    set_unsafe_math(it, on);
+    let rules = floats(it);
+    (rules.no_errno, rules.finite_only, rules.limited_complex_range) = (on, on, on);
+    match (on, rules.contraction) {
+        (true, Contraction::On) => rules.contraction = Contraction::Fast,
+        (false, Contraction::Fast) => rules.contraction = Contraction::On,
+        _ => {}
+    }
+}
+
+pub fn set_unsafe_math(it: &mut Invocation, on: bool) {
+    it.link.fast_math = on;
+    let rules = floats(it);
+    (rules.no_signed_zeros, rules.reassociate, rules.reciprocals) = (on, on, on);
+    rules.approximate_functions = on;
+}
+
+pub fn set_contraction(it: &mut Invocation, used: &Use) -> Result<()> {
+    use Contraction::*;
+    let choices = [("off", Off), ("on", On), ("fast", Fast), ("fast-honor-pragmas", Fast)];
+    used.choose(&choices).map(|contraction| floats(it).contraction = contraction)
+}
+
+/// LLVM lists every feature that it can detect, whether or not this machine has it.
+pub fn add_feature(it: &mut Invocation, used: &Use) -> Result<()> {
+    let name = match (used.text(), used.is_negative()) {
+        (name, false) if name == "sse4" => "sse4.2".to_owned(),
+        (name, true) if name == "sse4" => "sse4.1".to_owned(),
+        (name, _) => name,
+    };
+    if !TargetMachine::get_host_cpu_features().to_string().split(',').any(|known| known[1..] == name) {
+        return Err(Error::message(format!("unknown or unsupported option '{}'", used.flag)));
+    }
+    it.compile.codegen.machine.features.push(format!("{}{name}", if used.is_negative() { '-' } else { '+' }));
+    Ok(())
+}
+
+pub fn check_target(_: &mut Invocation, used: &Use) -> Result<()> {
+    let triples = ["x86_64-pc-linux-gnu", "x86_64-linux-gnu", "x86_64-unknown-linux-gnu"];
+    used.choose(&triples.map(|triple| (triple, ())))
+}

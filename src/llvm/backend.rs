@@ -1,0 +1,154 @@
+//! Running LLVM's passes and code generators, so that their errors are values.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+
+use inkwell::context::ContextRef;
+use inkwell::llvm_sys::LLVMDiagnosticSeverity as Severity;
+use inkwell::llvm_sys::core::{self, LLVMConstIntGetZExtValue, LLVMGetAggregateElement};
+use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use inkwell::llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMMemoryBufferRef, LLVMModuleRef};
+use inkwell::llvm_sys::target_machine::LLVMCodeGenFileType::{self, LLVMAssemblyFile, LLVMObjectFile};
+use inkwell::llvm_sys::target_machine::LLVMTargetMachineRef;
+use inkwell::llvm_sys::transforms::pass_builder::LLVMPassBuilderOptionsRef;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{Target, TargetMachine};
+use inkwell::values::{AsValueRef, PointerValue};
+
+/// Registers every target, once. libclang registers them all too, and two threads doing so at the same
+/// time can tie LLVM's list into a loop; so this comes before any use of either.
+pub(crate) fn register_targets() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| Target::initialize_all(&Default::default()));
+}
+
+/// What LLVM said while it worked, as (is an error, text).
+pub(crate) type Messages = Vec<(bool, String)>;
+
+/// Runs `work` and collects LLVM's errors and warnings, which would otherwise print and exit.
+///
+/// After a fatal error there is no result, and nothing in `context` may be used or dropped.
+pub(crate) fn capture_messages<T>(
+    context: &ContextRef<'_>,
+    work: impl FnOnce() -> T,
+) -> (Option<T>, Messages) {
+    struct Fatal(String);
+
+    unsafe extern "C" {
+        fn LLVMInstallFatalErrorHandler(handler: extern "C-unwind" fn(*const c_char));
+    }
+    // LLVM exits if this returns. Its frames have unwind tables, though no clean-ups.
+    extern "C-unwind" fn on_fatal(reason: *const c_char) {
+        // SAFETY: LLVM passes a C string.
+        let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy().into_owned();
+        std::panic::resume_unwind(Box::new(Fatal(reason)));
+    }
+    extern "C" fn on_message(info: LLVMDiagnosticInfoRef, messages: *mut c_void) {
+        // SAFETY: `messages` is the vector below, which outlives the handler's installation.
+        unsafe {
+            let is_error = match core::LLVMGetDiagInfoSeverity(info) {
+                Severity::LLVMDSError => true,
+                Severity::LLVMDSWarning => false,
+                _ => return,
+            };
+            let text = core::LLVMGetDiagInfoDescription(info);
+            (*messages.cast::<Messages>()).push((is_error, CStr::from_ptr(text).to_string_lossy().into()));
+            core::LLVMDisposeMessage(text);
+        }
+    }
+
+    static FATAL_HANDLER: std::sync::Once = std::sync::Once::new();
+    let mut messages = Messages::new();
+    // SAFETY: the context is alive, and its earlier handler is put back before `messages` moves.
+    let outcome = unsafe {
+        FATAL_HANDLER.call_once(|| LLVMInstallFatalErrorHandler(on_fatal));
+        let context = context.raw();
+        let earlier =
+            (core::LLVMContextGetDiagnosticHandler(context), core::LLVMContextGetDiagnosticContext(context));
+        core::LLVMContextSetDiagnosticHandler(context, Some(on_message), (&raw mut messages).cast());
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+        core::LLVMContextSetDiagnosticHandler(context, earlier.0, earlier.1);
+        outcome
+    };
+    match outcome.map_err(|panic| panic.downcast::<Fatal>()) {
+        Ok(result) => return (Some(result), messages),
+        Err(Ok(fatal)) => messages.push((true, fatal.0)),
+        Err(Err(panic)) => std::panic::resume_unwind(panic),
+    }
+    (None, messages)
+}
+
+// llvm-sys declares these as unable to unwind, but a fatal error unwinds out of them.
+#[allow(clashing_extern_declarations)]
+unsafe extern "C-unwind" {
+    fn LLVMRunPasses(
+        module: LLVMModuleRef,
+        passes: *const c_char,
+        machine: LLVMTargetMachineRef,
+        options: LLVMPassBuilderOptionsRef,
+    ) -> LLVMErrorRef;
+    fn LLVMTargetMachineEmitToMemoryBuffer(
+        machine: LLVMTargetMachineRef,
+        module: LLVMModuleRef,
+        file_type: LLVMCodeGenFileType,
+        error: *mut *mut c_char,
+        buffer: *mut LLVMMemoryBufferRef,
+    ) -> i32;
+}
+
+/// Runs a pass pipeline, inside [`capture_messages`].
+pub(crate) fn run_passes(
+    module: &Module<'_>,
+    pipeline: &str,
+    machine: &TargetMachine,
+    options: &PassBuilderOptions,
+) -> Result<(), String> {
+    let pipeline = CString::new(pipeline).map_err(|error| error.to_string())?;
+    // SAFETY: every handle is alive, and the message is copied before it is freed.
+    unsafe {
+        let error =
+            LLVMRunPasses(module.as_mut_ptr(), pipeline.as_ptr(), machine.as_mut_ptr(), options.as_mut_ptr());
+        if error.is_null() {
+            return Ok(());
+        }
+        let message = LLVMGetErrorMessage(error);
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(message);
+        Err(text)
+    }
+}
+
+/// Generates an object file or assembly, inside [`capture_messages`].
+pub(crate) fn emit(module: &Module<'_>, machine: &TargetMachine, assembly: bool) -> Result<Vec<u8>, String> {
+    let file_type = if assembly { LLVMAssemblyFile } else { LLVMObjectFile };
+    let (mut error, mut buffer) = (std::ptr::null_mut(), std::ptr::null_mut());
+    // SAFETY: every handle is alive; LLVM sets `error` on failure and hands over `buffer` on success.
+    unsafe {
+        let (machine, module) = (machine.as_mut_ptr(), module.as_mut_ptr());
+        if LLVMTargetMachineEmitToMemoryBuffer(machine, module, file_type, &mut error, &mut buffer) == 0 {
+            return Ok(MemoryBuffer::new(buffer).as_slice().to_vec());
+        }
+        let text = CStr::from_ptr(error).to_string_lossy().into_owned();
+        core::LLVMDisposeMessage(error);
+        Err(text)
+    }
+}
+
+/// Removes `llvm.global_ctors` or `llvm.global_dtors`, and gives its functions with their priorities.
+pub(crate) fn take_structors<'ctx>(module: &Module<'ctx>, name: &str) -> Vec<(u64, PointerValue<'ctx>)> {
+    let Some(list) = module.get_global(name) else { return Vec::new() };
+    // SAFETY: the verifier's rule for these lists is an array of {i32, ptr, ptr}, which nothing else uses.
+    unsafe {
+        let array = list.get_initializer().map(|array| array.as_value_ref());
+        let structors = (0..)
+            .map_while(|index| Some(LLVMGetAggregateElement(array?, index)).filter(|each| !each.is_null()))
+            .map(|each| {
+                let priority = LLVMConstIntGetZExtValue(LLVMGetAggregateElement(each, 0));
+                (priority, PointerValue::new(LLVMGetAggregateElement(each, 1)))
+            })
+            .collect();
+        list.delete();
+        structors
+    }
+}
