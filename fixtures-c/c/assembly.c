@@ -14,7 +14,7 @@ zero:
 
 int main(void) {
   int sum = 3, memory = 10;
-  __asm__("addl %[in], %[out]" : [out] "+r"(sum) : [in] "g"(UNKNOWN(4)));
+  __asm__("addl %[in], %[out]" : [out] "+rm"(sum) : [in] "g"(UNKNOWN(4)));
   __asm__ volatile("addl %1, %0" : "+m"(memory) : "i"(2 + 3) : "memory");
   unsigned long low, high;
   __asm__("mulq %3" : "=a"(low), "=d"(high) : "0"(~0ul), "rm"(16ul) : "cc");
@@ -23,7 +23,7 @@ int main(void) {
   _Bool carried;
   long widened;
   __asm__("addq %2, %1" : "=@ccc"(carried), "+r"(low) : "r"(100l));
-  __asm__("" : "=r"(widened) : "0"(UNKNOWN(-2)));
+  __asm__("" : "=g"(widened) : "0"(UNKNOWN(-2)));
   double root;
   __asm__("sqrtsd %1, %0" : "=x"(root) : "x"(9.0));
   struct { short a, b; } pair = {1, 2};

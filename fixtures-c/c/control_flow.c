@@ -63,6 +63,16 @@ static int leaves_expression(int n) {
   return sum + ({ __label__ out; int t = 1; goto out; t = 2; out: t; });
 }
 
+static int into_loop(int jump) {
+  if (jump) goto inside;
+  for (int kept[2];;) {
+  inside: *UNKNOWN(&kept[0]) = 5;
+    int other[2];
+    *UNKNOWN(&other[0]) = 6;
+    return *UNKNOWN(&kept[0]) + other[0];
+  }
+}
+
 static jmp_buf environment;
 static void thrower(int value) { longjmp(environment, value); }
 
@@ -72,6 +82,7 @@ int main(void) {
   copy(buffer, "abcdefg", 6);
   CHECK(strcmp(buffer, "abcdef") == 0 && interpret("0010112") == 20 && by_offsets(UNKNOWN(1)) == 20);
   CHECK(into_dead_code(1) == 2 && into_dead_code(0) == -1 && leaves_expression(0) == 9 && leaves_expression(1) == -1);
+  CHECK(into_loop(UNKNOWN(1)) == 11);
   if (sizeof(int) == 3 && UNKNOWN(1)) never_defined();
   while (0) never_defined();
   int n = 0;

@@ -109,7 +109,8 @@ pub enum ExprKind {
 
     /// Calls through a pointer, whose type gives the signature. Arguments are already converted or promoted.
     Call(ExprId, Vec<ExprId>),
-    /// A builtin that is not a library function, by its full name, such as `__builtin_clz`.
+    /// A builtin that is not a library function, by its full name, such as `__builtin_clz`,
+    /// or by that of the LLVM intrinsic which an x86 builtin stands for.
     /// A `va_list` argument is passed as its address.
     Builtin(Box<str>, Vec<ExprId>),
     /// The next variadic argument, from the address of a `va_list`.

@@ -9,6 +9,14 @@ use crate::diagnostics::Result;
 
 impl<'t> Importer<'t> {
     pub fn call(&mut self, build: Builder<'t>, call: Stmt<'t>) -> Result<ExprId> {
+        if let (Some(callee), Some(caller)) = (call.direct_callee(), self.caller)
+            && callee.needs_features()
+            && !self.side.is_gpu()
+            && let Some(feature) = callee.feature_missing_in(caller)
+        {
+            let message = format!("'{}' needs the target feature '{feature}'", callee.name());
+            return Err(self.unit.error(build.span, message));
+        }
         let callee = match call.direct_callee() {
             Some(builtin) if builtin.is_builtin() && !builtin.is_library_function() => {
                 if let Some(value) = call.folded().filter(|value| !value.is_address()) {
@@ -98,7 +106,11 @@ impl<'t> Importer<'t> {
             "__builtin_addressof" => return Ok(build.convert(build.address_of(self.expr(sources[0])?), ty)),
             _ => sources.iter().map(|&argument| self.builtin_argument(argument)).collect::<Result<_>>()?,
         };
-        Ok(build.expr(ExprKind::Builtin(name.replace("c23_", "").into(), arguments), ty))
+        let name = match builtin.x86_intrinsic() {
+            intrinsic if intrinsic.is_empty() || self.side.is_gpu() => name.replace("c23_", ""),
+            intrinsic => intrinsic.to_owned(),
+        };
+        Ok(build.expr(ExprKind::Builtin(name.into(), arguments), ty))
     }
 
     /// Many builtins need some arguments to be literal constants.

@@ -223,6 +223,7 @@ impl<'t> Importer<'t> {
         let signature = unit.types.signature(function.ty).expect("a function type");
         let source = definition.body().expect("a definition has a body");
         self.function = FunctionState { id: Some(id), ..FunctionState::default() };
+        self.caller = Some(definition);
         self.enter_function_scope(definition);
 
         let (mut parameters, mut statements) = (Vec::new(), Vec::new());

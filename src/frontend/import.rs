@@ -41,6 +41,8 @@ pub struct Importer<'t> {
     pub undefined: VecDeque<(Decl<'t>, Symbol)>,
     pub definitions: Definitions,
     pub function: FunctionState,
+    /// The definition of the latest function to be imported.
+    pub caller: Option<Decl<'t>>,
     pub openmp: OpenMpState<'t>,
     /// How many expressions and statements enclose the one being imported.
     depth: u32,
@@ -94,6 +96,7 @@ pub fn import(tree: &Tree, path: &Path, side: &Side, options: &Options) -> Resul
         undefined: VecDeque::new(),
         definitions: Definitions::default(),
         function: FunctionState::default(),
+        caller: None,
         openmp: OpenMpState::default(),
         depth: 0,
     };

@@ -11,6 +11,7 @@ mod expr;
 mod import;
 mod init;
 mod openmp;
+mod operators;
 mod stmt;
 mod types;
 

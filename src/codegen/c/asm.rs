@@ -98,7 +98,12 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 };
                 ties.push((index.to_string(), self.in_register(value, place.ty, ty), None));
             }
-            operands.constraints.push(format!("={constraint}"));
+            let in_register = if constraint.contains(['{', '^']) {
+                constraint
+            } else {
+                constraint.replace(['i', 'm', 'o', 'V'], "")
+            };
+            operands.constraints.push(format!("={in_register}"));
             outputs.push(Some((place, ty)));
         }
         for input in &asm.inputs {

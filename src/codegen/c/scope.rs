@@ -35,7 +35,9 @@ pub struct Scopes<'c> {
     /// The locals that may stay in memory, and so gain from lifetime markers.
     addressed: FxHashSet<VarId>,
     /// Whether a jump may enter the innermost scope, past the start of a lifetime.
-    pub may_be_entered: bool,
+    may_be_entered: bool,
+    /// The next scope to be opened has an entry that is not among its statements.
+    pub next_may_be_entered: bool,
     /// The locals declared since the innermost loop of independent iterations began.
     pub declared_in_loop: Vec<VarId>,
 }
@@ -85,7 +87,8 @@ impl Scopes<'_> {
 
 impl<'c> FunctionGen<'_, '_, 'c> {
     pub fn open_scope(&mut self, statements: &[StmtId]) -> Scope {
-        let is_entered = self.module.optimizes() && statements.iter().any(|&each| self.has_entry(each));
+        let is_entered = std::mem::take(&mut self.scopes.next_may_be_entered)
+            || self.module.optimizes() && statements.iter().any(|&each| self.has_entry(each));
         let may_be_entered = std::mem::replace(&mut self.scopes.may_be_entered, is_entered);
         Scope { depth: self.scopes.depth, hidden: self.scopes.hidden.len(), may_be_entered }
     }

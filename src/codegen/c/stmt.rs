@@ -161,7 +161,10 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 }
             }
             &StmtKind::If(condition, then, otherwise) => self.if_statement(condition, then, otherwise)?,
-            StmtKind::Loop(each) => self.block(&each.init, |this| this.loop_statement(each))?,
+            StmtKind::Loop(each) => {
+                self.scopes.next_may_be_entered = !each.init.is_empty() && self.has_entry(each.body);
+                self.block(&each.init, |this| this.loop_statement(each))?;
+            }
             &StmtKind::Switch(value, body) => self.switch(value, body)?,
             &StmtKind::Case(low, high) => {
                 let block = self.jump_target();
@@ -221,9 +224,12 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         let group = (each.hints.independent && self.module.optimizes()).then(|| self.new_access_group());
         self.access_group = group.or(outer_group);
 
+        // Only a loop whose condition is a constant may run for ever to no effect.
+        let mut must_end = false;
         if let Some(condition) = condition.filter(|_| each.tests_first) {
             let body = self.new_block();
             self.branch(condition, body, end)?;
+            must_end = llvm::is_block_used(end);
             self.join(body);
         }
         let depth = self.scopes.depth;
@@ -238,6 +244,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             let back = match condition.filter(|_| !each.tests_first) {
                 Some(condition) => {
                     let holds = self.truth(condition)?;
+                    must_end = !holds.into_int_value().is_const();
                     self.ir.branch(holds, head, end)
                 }
                 None => self.ir.jump(head),
@@ -246,9 +253,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             // Iterations share the stack slots of their locals, which must not be reached through pointers.
             let shares_memory =
                 self.scopes.declared_in_loop[first_local..].iter().any(|&var| self.scopes.is_addressed(var));
-            if let Some(node) =
-                self.loop_metadata(&each.hints, constant.is_none(), group.filter(|_| !shares_memory))
-            {
+            if let Some(node) = self.loop_metadata(&each.hints, must_end, group.filter(|_| !shares_memory)) {
                 back.set_metadata(node, self.module.context.get_kind_id("llvm.loop")).expect("a node");
             }
         }

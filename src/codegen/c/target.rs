@@ -45,7 +45,6 @@ pub fn new_module<'c>(
             context.metadata_node(&[int(merge as u64), context.metadata_string(name).into(), int(value)]);
         module.add_global_metadata("llvm.module.flags", &node).expect("a node");
     };
-    flag(Merge::MustAgree, "wchar_size", 4);
     flag(Merge::Least, "PIC Level", 2);
     if is_executable(side, options) {
         flag(Merge::Greatest, "PIE Level", 2);

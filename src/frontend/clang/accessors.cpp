@@ -13,6 +13,7 @@
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Basic/TargetInfo.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace clang;
@@ -66,6 +67,24 @@ const char *statement_class(const Stmt *statement) {
 #include "clang/AST/StmtNodes.inc"
   default: return "";
   }
+}
+
+// What a builtin, or a function that must be inlined, needs of the processor and its caller does not have.
+std::string missing_feature(ASTContext &context, const FunctionDecl *callee, const FunctionDecl *caller) {
+  llvm::StringMap<bool> present;
+  context.getFunctionFeatureMap(present, caller);
+  if (unsigned id = callee->getBuiltinID()) {
+    StringRef condition = context.BuiltinInfo.getRequiredFeatures(id);
+    return Builtin::evaluateRequiredTargetFeatures(condition, present) ? "" : condition.str();
+  }
+  for (const std::string &feature : context.filterFunctionTargetAttrs(callee->getAttr<TargetAttr>()).Features)
+    if (feature[0] == '+' && !present.lookup(feature.substr(1))) return feature.substr(1);
+  return "";
+}
+
+StringRef x86_intrinsic(StringRef builtin) {
+  llvm::Intrinsic::ID id = llvm::Intrinsic::getIntrinsicForClangBuiltin("x86", builtin);
+  return id ? llvm::Intrinsic::getBaseName(id) : "";
 }
 
 bool may_alias(QualType type) {
@@ -199,6 +218,10 @@ GET(Decl, is_no_return, Bool, FunctionDecl, n->isNoReturn())
 GET(Decl, is_builtin, Bool, FunctionDecl, n->getBuiltinID() != 0)
 GET(Decl, is_library_function, Bool, FunctionDecl, context.BuiltinInfo.isPredefinedLibFunction(n->getBuiltinID()))
 GET(Decl, is_library_alias, Bool, FunctionDecl, context.BuiltinInfo.isLibFunction(n->getBuiltinID()) && !context.BuiltinInfo.hasCustomTypechecking(n->getBuiltinID()))
+GET(Decl, x86_intrinsic, Name, FunctionDecl, x86_intrinsic(n->getName()))
+GET(Decl, needs_features, Bool, FunctionDecl, n->getBuiltinID() ? context.BuiltinInfo.isTSBuiltin(n->getBuiltinID()) : n->hasAttr<AlwaysInlineAttr>() && n->hasAttr<TargetAttr>())
+// Its index is the caller, so its method is written by hand.
+  AT(Decl, missing_feature, Text, FunctionDecl, tree.keep(missing_feature(context, n, cast<FunctionDecl>(reinterpret_cast<Decl *>(i)))))
 GET(Decl, only_sets_errno, Bool, FunctionDecl, context.BuiltinInfo.isConstWithoutErrnoAndExceptions(n->getBuiltinID()))
 GET(Decl, only_raises_exceptions, Bool, FunctionDecl, context.BuiltinInfo.isConstWithoutExceptions(n->getBuiltinID()))
 GET(Decl, assembly, Text, FileScopeAsmDecl, tree.keep(n->getAsmString()))

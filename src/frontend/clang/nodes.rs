@@ -172,6 +172,13 @@ impl Stmt<'_> {
 }
 
 impl<'t> Decl<'t> {
+    /// A target feature that this builtin or `always_inline` function needs and a calling function lacks.
+    pub fn feature_missing_in(self, caller: Self) -> Option<Cow<'t, str>> {
+        assert!(caller.kind() == "Function");
+        let answer = ask!(ompcc_Decl_missing_feature, self, caller.raw.get());
+        Some(result!(Text, self.tree, answer)).filter(|feature| !feature.is_empty())
+    }
+
     /// The attribute of that kind, such as `Weak`.
     pub fn attribute(self, kind: &str) -> Option<Attr<'t>> {
         self.attributes().into_iter().find(|attribute| attribute.kind() == kind)

@@ -140,6 +140,7 @@ impl Generator {
                         && !has("target")
                         && !has("loop")
                         && directive != "simd"
+                        && !(has("taskloop") && variable.shape == Shape::Array)
                         && !directive.starts_with("for")
                         && is_owner =>
                 {

@@ -4,6 +4,7 @@ mod bits;
 mod floating;
 mod sync;
 mod vector;
+mod x86;
 
 use inkwell::values::InstructionOpcode as Op;
 
@@ -40,6 +41,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             Self::floating_builtin,
             Self::vector_builtin,
             Self::sync_builtin,
+            Self::x86_builtin,
         ] {
             if let Some(value) = family(self, builtin)? {
                 let is_void = self.unit[result] == Type::Void;
@@ -165,18 +167,6 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             // Instruction caches are coherent on x86.
             ("__clear_cache", _) if self.is_x86() => _ = self.values(arguments)?,
             ("unwind_init", _) if self.is_x86() => _ = self.call_intrinsic("llvm.eh.unwind.init", &[], &[]),
-            ("ia32_pause" | "_mm_pause", _) if self.is_x86() => {
-                _ = self.call_intrinsic("llvm.x86.sse2.pause", &[], &[])
-            }
-            ("ia32_sfence" | "_mm_sfence", _) if self.is_x86() => {
-                _ = self.call_intrinsic("llvm.x86.sse.sfence", &[], &[])
-            }
-            ("ia32_lfence" | "_mm_lfence", _) if self.is_x86() => {
-                _ = self.call_intrinsic("llvm.x86.sse2.lfence", &[], &[])
-            }
-            ("ia32_mfence" | "_mm_mfence", _) if self.is_x86() => {
-                _ = self.call_intrinsic("llvm.x86.sse2.mfence", &[], &[])
-            }
             _ => return Ok(false),
         }
         Ok(true)
