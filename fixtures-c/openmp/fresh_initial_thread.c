@@ -24,6 +24,12 @@ int main(void) {
 #pragma omp parallel num_threads(7) reduction(+: threads)
     threads++;
   }
+  int default_threads = omp_get_max_threads();
+#pragma omp target teams distribute parallel for if (levels) reduction(+: levels)
+  for (int i = 0; i < 4; i++) levels += omp_in_parallel();
+#pragma omp target if (0)
+  omp_set_num_threads(default_threads + 1);
+  CHECK(omp_get_max_threads() == default_threads);
   CHECK(levels == 0 && teams == 11 && threads == 77 && device == omp_get_default_device());
   return failures;
 }

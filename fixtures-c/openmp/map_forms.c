@@ -16,6 +16,10 @@ int main(void) {
   CHECK(holder.after == 6 && cells[2] == 5 && holder.cells == cells);
 #pragma omp target map(pointer->cells[0:4])
   pointer->cells[3] = 9;
+  struct { int head[3]; struct holder *next; } chain = {{1, 2, 3}, &holder};
+#pragma omp target map(chain.head[1:2], chain.next->cells[0:1])
+  chain.head[1] = chain.next->cells[0];
+  CHECK(chain.head[1] == 1 && chain.next == &holder);
   int *rows[2] = {cells, more}, **both = rows;
 #pragma omp target map(both[0:two][0:4])
   both[1][0] += both[0][3];

@@ -255,8 +255,8 @@ fn add_base_pointers(unit: &Unit, target: &mut Directive, used: &indexmap::Index
         let holder = Base::of(unit, &pointer.into());
         let is_covered = matches!(holder, Base::Variable(variable) if is_resident(unit, variable))
             || target.maps().any(|other| {
-                let is_whole = !other.item.sections.is_empty()
-                    || outermost_object(unit, other.item.place) == other.item.place;
+                let is_whole = outermost_object(unit, other.item.place) == other.item.place
+                    || matches!(holder, Base::Pointer(base) if is_same_expr(unit, base, other.item.place));
                 Base::of(unit, &other.item).is_same(holder, unit)
                     && (is_whole || is_same_expr(unit, other.item.place, pointer))
             });

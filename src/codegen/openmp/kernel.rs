@@ -139,8 +139,7 @@ impl<'u> Lowering<'u> {
         // The region's thread is not one of the team that met it.
         if !region.execution.has_teams && self.needs_state(body) {
             let in_team = build.once(&mut statements, "in_team", self.call(build, Routine::InParallel, &[]));
-            let [begin, end] = [Routine::SerializedParallel, Routine::EndSerializedParallel]
-                .map(|each| build.when(in_team, self.kmpc(build, each, &[])));
+            let [begin, end] = self.serialized(build).map(|call| build.when(in_team, call));
             statements.extend([begin, build.stmt(StmtKind::Defer(end))]);
         }
         let block = build.block(statements.into_iter().chain([body]));

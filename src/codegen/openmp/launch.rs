@@ -4,7 +4,7 @@ use super::lower::Lowering;
 use super::map_list::{Entry, MapArrays, bits};
 use super::maps::{Group, Mapping};
 use super::runtime::Routine;
-use crate::cir::{Builder, Directive, ExprId, Linkage, Setting, StmtId, TypeId};
+use crate::cir::{Builder, Clause, ClauseKind, Directive, ExprId, Leaf, Linkage, Setting, StmtId, TypeId};
 use crate::device::DeviceKind;
 use crate::diagnostics::Result;
 use crate::offload::variables::Base;
@@ -35,7 +35,7 @@ impl<'u> Lowering<'u> {
                     build.string("offloading is mandatory, but the region did not run on a device"),
                 ],
             ),
-            false => build.eval(build.call(self.scoped(|this| this.host_version(build, region))?, &slots)),
+            false => self.call_host_version(build, region, &slots)?,
         };
         if !self.is_host() || options.devices.is_empty() {
             return Ok(build.block(statements.into_iter().chain([fallback])));
@@ -56,6 +56,18 @@ impl<'u> Lowering<'u> {
             .map_or(is_refused, |condition| build.or(build.not(condition), is_refused));
         statements.push(build.when(runs_here, fallback));
         Ok(build.block(statements))
+    }
+
+    fn call_host_version(&mut self, build: Builder<'u>, region: &Region, slots: &[ExprId]) -> Result<StmtId> {
+        let call = build.eval(build.call(self.scoped(|this| this.host_version(build, region))?, slots));
+        let sets_state = |node| self.plan.calls.sets_state(self.unit, node).then_some(());
+        if self.unit.find(region.statement, sets_state).is_none() {
+            return Ok(call);
+        }
+        // A task of its own keeps what the region does to control variables from the code around it.
+        let included =
+            Clause { kind: ClauseKind::If(None, build.int(0)), span: build.span, implied_by: None };
+        self.task(build, &Directive::new(Leaf::Task, vec![included], Some(call)))
     }
 
     /// What the host has for a kernel's parameter.

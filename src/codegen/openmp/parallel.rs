@@ -168,11 +168,8 @@ impl<'u> Lowering<'u> {
             // The cores are taken, so a region inside this one has none either.
             (self.context.threads, self.context.cores) = (Threads::One, cores);
             let body = self.data_environment(build, directive)?;
-            let brackets = |this: &Self| {
-                [Routine::SerializedParallel, Routine::EndSerializedParallel]
-                    .map(|each| this.kmpc(build, each, &[]))
-            };
-            statements.push(self.bracketed(build, body, brackets));
+
+            statements.push(self.bracketed(build, body, |this| this.serialized(build)));
             return Ok(build.block(statements));
         }
         let count = count
@@ -198,22 +195,29 @@ impl<'u> Lowering<'u> {
             ));
             return Ok(build.block(statements));
         }
-        let push = |count| self.kmpc(build, Routine::PushNumThreads, &[count]);
-        statements.extend(match (condition, count) {
-            (Some(condition), Some(count)) => Some(push(build.select(condition, count, build.int(1)))),
-            (Some(condition), None) => Some(build.when(build.not(condition), push(build.int(1)))),
-            (None, count) => count.map(push),
-        });
         // `primary` is 5 to Clang, and `master` to libomp.
         let binding = binding
             .map(|binding| if self.unit.constant(binding) == Some(5) { build.int(2) } else { binding });
-        statements.extend(binding.map(|binding| self.kmpc(build, Routine::PushProcBind, &[binding])));
-        statements.push(self.run(
+        let requests = [(Routine::PushNumThreads, count), (Routine::PushProcBind, binding)];
+        let requests =
+            requests.into_iter().filter_map(|(routine, value)| Some(self.kmpc(build, routine, &[value?])));
+        let fork = self.run(
             build,
             Routine::ForkCall,
             &[self.location(build), build.int(1), build.function(function), argument],
-        ));
+        );
+        let fork = build.block(requests.chain([fork]));
+        statements.push(condition.map_or(fork, |condition| {
+            let [begin, end] = self.serialized(build);
+            let call = build.eval(build.call(function, &[build.null(), build.null(), argument]));
+            build.either(condition, fork, build.block([begin, call, end]))
+        }));
         Ok(build.block(statements))
+    }
+
+    /// The calls before and after a parallel region that the encountering thread runs alone.
+    pub fn serialized(&self, build: Builder) -> [StmtId; 2] {
+        [Routine::SerializedParallel, Routine::EndSerializedParallel].map(|each| self.kmpc(build, each, &[]))
     }
 
     /// `body`, between two calls if it may ask the runtime where it is.

@@ -49,7 +49,7 @@ pub fn rewrite_directive(tokens: &mut Tokens, side: &Side, options: &Options) {
     }
     match words[..] {
         ["metadirective", ..] => return metadirective::rewrite(tokens, &phrases[1..], end, side, options),
-        ["taskgraph", ..] if options.openmp_version >= Some(60) => {
+        ["taskgraph", ..] => {
             return write_taskgraph(tokens, &phrases[1..], end);
         }
         ["declare", "target" | "simd" | "variant" | "reduction", ..] | ["begin" | "end" | "assumes", ..] => {}
