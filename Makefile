@@ -39,6 +39,8 @@ demo: build
 
 test: setup
 	cargo test --locked
+	for example in parse emission outline generate register_region; do \
+	  cargo run --locked --quiet --example $$example > /dev/null || exit; done
 
 bench: setup
 	cargo bench --locked

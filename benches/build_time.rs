@@ -5,6 +5,10 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use ompcc::device::{Device, DeviceKind, Side};
+use ompcc::inkwell::context::Context;
+use ompcc::{codegen, frontend, offload};
+
 const OMPCC: &str = env!("CARGO_BIN_EXE_ompcc");
 const CLANG_OFFLOAD: &str = "clang-22 -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu -fuse-ld=lld";
 const CLANG_PLAIN: &str = "clang-22";
@@ -166,6 +170,7 @@ fn main() -> std::io::Result<()> {
             "kernels20.c -lm --offload-device=amdgcn",
             "kernels200.c -lm --offload-device=amdgcn",
         ),
+        ("kernels, vgpu", "kernels20.c -lm --offload-device=vgpu", "kernels200.c -lm --offload-device=vgpu"),
         ("functions", "-c plain100.c", "-c plain1000.c"),
         ("files", &files(4, "c"), &files(40, "c")),
     ] {
@@ -175,5 +180,31 @@ fn main() -> std::io::Result<()> {
             println!("| {name:36} | {:.1}x | {:.1}x |", large.time / small.time, large.memory / small.memory);
         }
     }
+    if "library".contains(&filter) {
+        println!("\n| {:36} | parse ms | plan ms | generate ms |\n|---|--:|--:|--:|", "Library, for amdgcn");
+        for name in ["kernels1.c", "kernels20.c", "kernels200.c"] {
+            let [parse, plan, generate] = time_library(&folder.join(name)).map_err(std::io::Error::other)?;
+            println!("| {name:36} | {parse:8.1} | {plan:7.1} | {generate:11.1} |");
+        }
+    }
     Ok(())
+}
+
+/// The least milliseconds that each stage took in a few runs.
+fn time_library(path: &Path) -> ompcc::diagnostics::Result<[f64; 3]> {
+    let (side, mut least) = (Side::Device(Device::new(DeviceKind::Amdgcn)), [f64::MAX; 3]);
+    for _ in 0..5 {
+        let mut start = Instant::now();
+        let mut lap = |stage: usize| {
+            least[stage] = least[stage].min(start.elapsed().as_secs_f64() * 1e3);
+            start = Instant::now();
+        };
+        let mut unit = frontend::parse(path, &side, &Default::default())?.unit;
+        lap(0);
+        let plan = offload::plan(&mut unit, &side, &Default::default())?;
+        lap(1);
+        codegen::generate(&Context::create(), unit, &plan, &Default::default())?;
+        lap(2);
+    }
+    Ok(least)
 }

@@ -53,6 +53,39 @@ pub struct DeviceCode {
     pub needs: Vec<String>,
 }
 
+impl DeviceCode {
+    /// The code in a module that is not yet optimised.
+    pub fn new(module: &Module<'_>, device: &Device, optimization: Optimization) -> Self {
+        let (defines, needs) = external_symbols(module);
+        Self {
+            device: device.clone(),
+            optimization,
+            bitcode: super::write_bitcode(module),
+            object: None,
+            defines,
+            needs,
+        }
+    }
+}
+
+/// The names that a module defines for others, and those that it needs from them.
+fn external_symbols(module: &Module<'_>) -> (Vec<String>, Vec<String>) {
+    let (mut defines, mut needs) = (Vec::new(), Vec::new());
+    for symbol in
+        module.get_functions().map(|function| function.as_global_value()).chain(module.get_globals())
+    {
+        let name = symbol.get_name().to_string_lossy().into_owned();
+        match symbol.get_linkage() {
+            _ if name.starts_with("llvm.") => {}
+            Linkage::Internal | Linkage::Private | Linkage::ExternalWeak => {}
+            Linkage::AvailableExternally => needs.push(name),
+            _ if symbol.is_declaration() => needs.push(name),
+            _ => defines.push(name),
+        }
+    }
+    (defines, needs)
+}
+
 /// What an object's section holds.
 #[derive(Debug, Default)]
 pub struct Contents {

@@ -13,7 +13,7 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{self, CodeModel, RelocMode, TargetMachine, TargetTriple};
 
 use crate::codegen::Optimization;
-use crate::device::{DeviceKind, Side};
+use crate::device::{Device, DeviceKind, Side};
 use crate::diagnostics::{Diagnostic, Error, Result};
 use crate::llvm;
 
@@ -153,13 +153,35 @@ impl Target {
     }
 }
 
+/// An object with the host's code, and each device's inside it, for `ompcc` to link.
+///
+/// Give it modules that are not optimised. It sets their triples and data layouts.
+pub fn fat_object(
+    host: &Module<'_>,
+    devices: &[(Device, &Module<'_>)],
+    optimization: Optimization,
+) -> Result<Vec<u8>> {
+    let mut code = Vec::new();
+    for (device, module) in devices {
+        Target::new(&Side::Device(device.clone()), optimization)?.adopt(module);
+        verify(module)?;
+        code.push(fat::DeviceCode::new(module, device, optimization));
+    }
+    let target = Target::new(&Side::Host, optimization)?;
+    target.adopt(host);
+    verify(host)?;
+    target.optimize(host)?;
+    let mut object = target.emit(host, Format::Object)?;
+    fat::attach(&mut object, &fat::write(&code)).map(|()| object)
+}
+
 /// A module as bitcode.
-pub fn write_bitcode(module: &Module<'_>) -> Vec<u8> {
+pub(crate) fn write_bitcode(module: &Module<'_>) -> Vec<u8> {
     module.write_bitcode_to_memory().as_slice().to_vec()
 }
 
 /// The module in `bitcode`, which errors call `name`.
-pub fn read_bitcode<'ctx>(context: &'ctx Context, name: &str, bitcode: &[u8]) -> Result<Module<'ctx>> {
+pub(crate) fn read_bitcode<'ctx>(context: &'ctx Context, name: &str, bitcode: &[u8]) -> Result<Module<'ctx>> {
     Module::parse_bitcode_from_buffer(&MemoryBuffer::create_from_memory_range(bitcode, name), context)
         .map_err(|error| Error::message(format!("{name}: {}", error.to_string_lossy())))
 }

@@ -7,7 +7,7 @@ use std::thread;
 
 use indexmap::IndexSet;
 use inkwell::context::Context;
-use inkwell::module::{Linkage, Module};
+use inkwell::module::Module;
 use inkwell::targets::TargetMachine;
 
 use super::report::merge_sides;
@@ -85,6 +85,15 @@ pub struct Compiled {
 }
 
 /// Compiles one C file.
+///
+/// ```
+/// use ompcc::driver::{Options, Product, compile};
+///
+/// let mut options = Options::default();
+/// options.frontend.contents = Some("int f(void) { return missing; }".into());
+/// let error = compile("f.c".as_ref(), Product::Nothing, &options).unwrap_err();
+/// assert_eq!(error.diagnostics[0].location.as_ref().unwrap().to_string(), "f.c:1:22");
+/// ```
 pub fn compile(path: &Path, product: Product, options: &Options) -> Result<Compiled> {
     Job::new(path, product, options, None).run()
 }
@@ -307,18 +316,10 @@ impl<'a> Job<'a> {
 
     /// `cpu` code is finished file by file, like the host's, so that a relink has little to do.
     fn package(&self, module: &Module<'_>, target: &Target, device: &Device) -> Result<DeviceCode> {
-        let (defines, needs) = external_symbols(module);
-        let side = &Side::Device(device.clone());
-        Ok(DeviceCode {
-            device: device.clone(),
-            optimization: self.options.codegen.optimization,
-            bitcode: self.step("write bitcode", side, || backend::write_bitcode(module)),
-            object: (!side.is_gpu())
-                .then(|| self.optimize_and_emit(module, target, side, Format::Object))
-                .transpose()?,
-            defines,
-            needs,
-        })
+        let (side, optimization) = (&Side::Device(device.clone()), self.options.codegen.optimization);
+        let code = self.step("write bitcode", side, || DeviceCode::new(module, device, optimization));
+        let object = (!side.is_gpu()).then(|| self.optimize_and_emit(module, target, side, Format::Object));
+        Ok(DeviceCode { object: object.transpose()?, ..code })
     }
 
     fn optimize_and_emit(
@@ -365,7 +366,14 @@ impl<'a> Job<'a> {
                 backend::verify(&module)?;
             }
             let target = Target::with_data_size(&plan.side, options.optimization, self.options.large_data)?;
-            Ok((work(&module, &target)?, target.take_warnings()))
+            // LLVM's errors have no place in the source.
+            let in_this_file = |mut error: Error| {
+                for each in error.diagnostics.iter_mut().filter(|each| each.location.is_none()) {
+                    each.message.insert_str(0, &format!("{}: ", self.path.display()));
+                }
+                error
+            };
+            Ok((work(&module, &target).map_err(in_this_file)?, target.take_warnings()))
         };
         let (result, more_warnings) = generate_and_work().map_err(|error| after(&part.warnings, error))?;
         part.warnings.extend(more_warnings);
@@ -384,24 +392,6 @@ impl<'a> Job<'a> {
 /// The error, preceded by the warnings of the stages before it.
 fn after(warnings: &[Diagnostic], error: Error) -> Error {
     Error { diagnostics: [warnings, &error.diagnostics].concat() }
-}
-
-/// The names that a module defines for others, and those that it needs from them.
-fn external_symbols(module: &Module<'_>) -> (Vec<String>, Vec<String>) {
-    let (mut defines, mut needs) = (Vec::new(), Vec::new());
-    for symbol in
-        module.get_functions().map(|function| function.as_global_value()).chain(module.get_globals())
-    {
-        let name = symbol.get_name().to_string_lossy().into_owned();
-        match symbol.get_linkage() {
-            _ if name.starts_with("llvm.") => {}
-            Linkage::Internal | Linkage::Private | Linkage::ExternalWeak => {}
-            Linkage::AvailableExternally => needs.push(name),
-            _ if symbol.is_declaration() => needs.push(name),
-            _ => defines.push(name),
-        }
-    }
-    (defines, needs)
 }
 
 struct OnDrop<F: FnMut()>(F);

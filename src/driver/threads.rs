@@ -58,8 +58,12 @@ pub(super) fn catching<T>(activity: &str, work: impl FnOnce() -> Result<T>) -> R
 
 /// A stack takes no memory until it is used, but it does count against a limit on address space.
 fn deep_thread() -> thread::Builder {
-    let limit = getrlimit(Resource::As).current.map_or(usize::MAX, |bytes| bytes as usize);
-    thread::Builder::new().stack_size(STACK_SIZE.min(limit / 16))
+    let spare = getrlimit(Resource::As).current.and_then(|limit| {
+        let pages: u64 = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').next()?.parse().ok()?;
+        Some(limit.saturating_sub(pages * 4096) as usize)
+    });
+    thread::Builder::new()
+        .stack_size(spare.map_or(STACK_SIZE, |spare| (spare / 8).clamp(1 << 20, STACK_SIZE)))
 }
 
 /// Work on another thread.

@@ -13,7 +13,7 @@ mod ir;
 mod library;
 mod report;
 mod resources;
-pub mod runtime;
+pub(crate) mod runtime;
 mod source_text;
 mod state_machine;
 mod undefined;

@@ -75,8 +75,16 @@ fn bad_response_files() {
 #[test]
 fn errors_inside_llvm_are_errors() {
     let bad_instruction = "void f(void) { __asm__(\"nonsense\"); }";
-    let bad_register = "register long r __asm__(\"rbp\"); long f(void) { return r; }";
-    let scratch = Scratch::with(&[("a.c", bad_instruction), ("b.c", bad_register)]);
+    let too_many_registers = format!("void f(void) {{ __asm__(\"\" :: {}); }}", ["\"r\"(1)"; 17].join(","));
+    let scratch = Scratch::with(&[("a.c", bad_instruction), ("b.c", &too_many_registers)]);
     scratch.refuse("ompcc -c a.c", "nonsense");
-    scratch.refuse("ompcc -O2 -c b.c", "error");
+    scratch.refuse("ompcc -O2 -c b.c", "b.c: inline assembly requires more registers");
+}
+
+#[test]
+fn a_cap_on_address_space_leaves_room_to_build() {
+    let scratch = offload_project();
+    for kilobytes in [1_000_000, 1_600_000, 4_000_000] {
+        scratch.run(&format!("ulimit -v {kilobytes}; ompcc -O2 main.c sum.c"));
+    }
 }
