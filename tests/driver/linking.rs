@@ -185,3 +185,15 @@ fn linker_errors_name_the_source() {
     let message = offload_project().refuse("ompcc main.c", "undefined symbol: sum");
     assert!(message.contains("main.c") && !message.contains("/proc/"), "{message}");
 }
+
+#[test]
+fn objects_from_every_release_still_link() {
+    let objects =
+        glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/driver/kept/*.o")).unwrap().flatten();
+    let run = |object| {
+        let scratch = Scratch::with(&[]);
+        scratch.write("kept.o", std::fs::read(object).unwrap());
+        scratch.run("ompcc kept.o; ./a.out")
+    };
+    assert_eq!(objects.map(run).collect::<Vec<_>>(), ["1055\n"; 2]);
+}
