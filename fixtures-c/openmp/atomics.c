@@ -16,6 +16,7 @@ static int forms(void) {
   double lowest = 99, flipped = 3;
   float scaled = 0;
   _Bool any = 0;
+  double _Complex turned = 1;
   struct { unsigned low : 7, high : 9; } bits = {0, 0};
   calls = 0;
 #pragma omp parallel num_threads(6) reduction(+: winners, swapped, handed, threads)
@@ -48,6 +49,8 @@ static int forms(void) {
     shifted <<= 1;
 #pragma omp atomic
     bits.high += 2;
+#pragma omp atomic
+    turned *= 1.0i;
 #pragma omp atomic write release
     any = me + 2;
 #pragma omp flush
@@ -57,7 +60,7 @@ static int forms(void) {
   }
   CHECK(threads == 6 && highest == 5 && lowest == 0.5 && winners == 1 && swapped + slot == 21);
   CHECK(tickets == 6 && handed == 21 && flipped == 3 && scaled == 3 && shifted == 64 && calls == 12);
-  CHECK(any == 1 && bits.low == 0 && bits.high == 12);
+  CHECK(turned == -1 && any == 1 && bits.low == 0 && bits.high == 12);
   return failures;
 }
 

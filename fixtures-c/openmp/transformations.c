@@ -1,5 +1,5 @@
 // flags: -fopenmp-version=60
-// tile, unroll, reverse and interchange, alone and under a worksharing loop.
+// tile, stripe, unroll, reverse and interchange, alone and under a worksharing loop.
 #include "check.h"
 
 static int transformed(void) {
@@ -24,6 +24,10 @@ static int transformed(void) {
   for (int i = 0; i < 2; i++)
     for (int j = 0; j < 3; j++) order[next++] = 10 * i + j;
   CHECK(next == 9 && order[0] == 9 && order[2] == 1 && order[4] == 10 && order[5] == 1);
+  next = 0;
+#pragma omp stripe sizes(4)
+  for (int i = 0; i < 10; i++) order[next++] = i;
+  CHECK(next == 10 && order[1] == 4 && order[2] == 8 && order[3] == 1 && order[9] == 7);
   return failures;
 }
 

@@ -84,7 +84,7 @@ pub fn parse(path: &Path, side: &Side, options: &Options) -> Result<Parsed> {
         Some(file) => {
             arguments.extend(arguments::remap(path, format!("/proc/self/fd/{}", file.as_raw_fd()).as_ref()))
         }
-        None => drop(path.metadata().map_err(unreadable)?),
+        None => path.metadata().map(|_| ()).map_err(unreadable)?,
     }
     let tree = Tree::parse(&Source {
         path,

@@ -86,7 +86,12 @@ pub fn apply(unit: &Unit, directive: &Directive, span: Span) -> Result<StmtId> {
             continue;
         };
         let size = build.greater(one, size);
-        // Clang's `stripe` visits iterations in the order of its `tile`.
+        if leaf == Leaf::Stripe {
+            let offset = counted("offset", zero, size, one);
+            inner.push(counted("index", build.value(build.local(offset.counter)), count, size));
+            outer.push(offset);
+            continue;
+        }
         let floor = counted("floor", zero, count, size);
         let first = build.value(build.local(floor.counter));
         let unroll =

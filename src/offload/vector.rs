@@ -4,8 +4,12 @@ use super::effects::ignores_memory;
 use super::sharing::privatised;
 use super::variables::{Variable, changed_place};
 use crate::cir::{
-    ClauseKind, Directive, ExprKind, Flag, Leaf, LoopHints, ReductionRole, Setting, Sharing, StmtKind, Unit,
+    ClauseKind, Directive, ExprId, ExprKind, Flag, Leaf, LoopHints, ReductionRole, Setting, Sharing,
+    StmtKind, Type, Unit, VarId,
 };
+
+/// How far calls are followed.
+const CALL_DEPTH: u32 = 3;
 
 pub fn hints(unit: &Unit, directive: &Directive) -> LoopHints {
     let constant = |setting| directive.setting(setting).and_then(|value| unit.constant(value));
@@ -16,7 +20,13 @@ pub fn hints(unit: &Unit, directive: &Directive) -> LoopHints {
     let width = constant(Setting::Simdlen)
         .map(|width| width as u32)
         .filter(|width| independent && width.is_power_of_two());
-    LoopHints { independent, vector_width: width, ..LoopHints::default() }
+    let is_asked_for = is_promised && directive.is(Leaf::Simd) && !directive.has(Flag::Concurrent);
+    LoopHints {
+        vectorize: is_asked_for.then_some(true),
+        independent,
+        vector_width: width,
+        ..LoopHints::default()
+    }
 }
 
 /// Whether iterations take turns with some memory. OpenMP gives each lane its own, but LLVM would not.
@@ -49,12 +59,32 @@ fn reuses_storage(unit: &Unit, directive: &Directive) -> bool {
         || own.iter().copied().any(is_in_memory)
         || unit.any_expr(body, |kind| {
             match (kind, changed_place(kind).and_then(|place| Variable::named_by(unit, place))) {
-                (&ExprKind::Call(callee, _), _) => {
-                    unit.direct_callee(callee).is_none_or(|callee| !ignores_memory(&unit[callee]))
-                }
+                (&ExprKind::Call(callee, _), _) => has_storage_of_its_own(unit, callee, CALL_DEPTH),
                 (ExprKind::AddressOf(_), Some(variable)) => own.contains(&variable),
                 (_, Some(written)) => !own.contains(&written),
                 _ => false,
             }
+        })
+}
+
+/// Whether a callee may use memory that, once it is inlined, every iteration would share.
+fn has_storage_of_its_own(unit: &Unit, callee: ExprId, depth: u32) -> bool {
+    let Some(function) = unit.direct_callee(callee).map(|callee| &unit[callee]) else { return true };
+    let Some(body) = function.body.as_ref().filter(|_| depth > 0) else { return !ignores_memory(function) };
+    let is_in_memory = |var: &VarId| !unit.types.is_scalar(unit[*var].ty);
+    unit.types
+        .signature(function.ty)
+        .is_some_and(|signature| matches!(unit[signature.result], Type::Record(_)))
+        || body.parameters.iter().any(is_in_memory)
+        || unit.any_stmt(body.block, |kind| {
+            matches!(kind, StmtKind::Omp(_)) || matches!(kind, StmtKind::Declare(var, _) if is_in_memory(var))
+        })
+        || unit.any_expr(body.block, |kind| match *kind {
+            ExprKind::Call(inner, _) => has_storage_of_its_own(unit, inner, depth - 1),
+            ExprKind::AddressOf(place) => {
+                matches!(Variable::containing(unit, place), Some(Variable::Local(_)))
+            }
+            _ => changed_place(kind)
+                .is_some_and(|place| matches!(Variable::named_by(unit, place), Some(Variable::Global(_)))),
         })
 }

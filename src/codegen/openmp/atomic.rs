@@ -2,7 +2,7 @@
 //!
 //! The body runs on a private copy of `x`. Where one instruction does the update, the copy starts as the value
 //! that it replaced: `v = x += e` is `copy = fetch_add(&x, e); v = copy += e`. Anything else retries until a
-//! compare-exchange succeeds.
+//! compare-exchange succeeds, or takes a lock where there is none for the type.
 
 use super::lower::Lowering;
 use crate::cir::{
@@ -42,14 +42,19 @@ impl<'u> Lowering<'u> {
         let body = operands.stmt(body)?;
         let (mut statements, copy, scope) =
             (operands.statements, build.local(atomic.copy), self.atomic_scope());
-        if matches!(unit[x].kind, ExprKind::Field(record, index) if unit.types.fields(unit[record].ty)[index as usize].bit_width.is_some())
-        {
+        let is_bit_field = match unit[x].kind {
+            ExprKind::Field(record, index) => {
+                unit.types.fields(unit[record].ty)[index as usize].bit_width.is_some()
+            }
+            _ => false,
+        };
+        if is_bit_field || self.side().is_gpu() && !self.has_atomic_combiner(unit[atomic.copy].ty) {
             let guarded = build.block(
                 [build.declare(atomic.copy, Some(x)), body]
                     .into_iter()
                     .chain(atomic.writes.then(|| build.set(x, copy))),
             );
-            statements.push(self.lane_by_lane(build, self.exclusively(build, "_bit_field", guarded)));
+            statements.push(self.lane_by_lane(build, self.exclusively(build, "_atomic", guarded)));
             return Ok(build.block(statements));
         }
         let address = build.once(&mut statements, "address", build.address_of(x));

@@ -124,11 +124,6 @@ impl<'u> Lowering<'u> {
         // These share the original variables, and so run in order.
         let is_sequential =
             is_scan(directive) || directive.items(Sharing::ConditionalLastprivate).next().is_some();
-        if is_sequential && directive.is(Leaf::Distribute) {
-            return Err(self
-                .unit
-                .unsupported(build.span, "a conditional lastprivate or a scan across teams"));
-        }
         Ok(match kind {
             _ if !directive.is(Leaf::For) && !directive.is(Leaf::Sections)
                 || self.context.threads == Threads::One =>

@@ -1,6 +1,6 @@
 //! On a GPU, moves the locals that another thread may reach off the stack, and those of variable length too.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::MovedLocal;
 use super::extent::{as_integer, byte_offset};
@@ -62,14 +62,12 @@ impl<'u> Lowering<'u> {
             None => is_understood(&unit[callee]),
         };
         let escapes = escaping_locals(unit, &code, &keeps_private);
+        let sequential = self.plan.regions.iter().filter(|region| !region.execution.has_parallel);
+        let sequential: FxHashSet<_> = sequential.map(|region| &region.name).collect();
         for (function, body) in bodies {
             self.context.owner =
                 self.owners.get(function).cloned().unwrap_or_else(|| unit[*function].symbol.name.clone());
-            let has_one_thread = self
-                .plan
-                .regions
-                .iter()
-                .any(|region| region.name == self.context.owner && !region.execution.has_parallel);
+            let has_one_thread = sequential.contains(&self.context.owner);
             let team_bytes = if self.team_functions.contains(function) { TEAM_MEMORY_BUDGET } else { 0 };
             let none = FxHashMap::default();
             let mut placement = Placement {

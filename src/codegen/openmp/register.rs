@@ -236,10 +236,11 @@ pub fn register_all(module: &Module, unit: &Unit, plan: &Plan) {
             (ExportKind::Reference, _) => add_entry(module, &each.name, find(&each.name), LINK, 8, 0),
             (_, Symbol::Function(_)) => add_entry(module, &each.name, own, INDIRECT, 8, 0),
             // An entry of no size would be taken for a kernel's.
-            (_, Symbol::Global(global)) => match unit.types.size_of(unit[global].ty) {
-                Some(size @ 1..) => add_entry(module, &each.name, own, 0, size, 0),
-                _ => {}
-            },
+            (_, Symbol::Global(global)) => {
+                if let Some(size @ 1..) = unit.types.size_of(unit[global].ty) {
+                    add_entry(module, &each.name, own, 0, size, 0);
+                }
+            }
         }
     }
     if is_host && unit.requirements.unified_shared_memory && crate::offload::has_device_code(unit) {

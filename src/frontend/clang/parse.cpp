@@ -2,6 +2,7 @@
 #include "tree.h"
 
 #include "clang/Basic/DiagnosticSema.h"
+#include "clang/Basic/DiagnosticParse.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/ASTUnit.h"
@@ -70,6 +71,8 @@ extern "C" {
 void ompcc_watch_directives(void *translation_unit, void (*rewrite)(void *, Tokens &), void *state) {
   Preprocessor &preprocessor = unit_of(translation_unit).getPreprocessor();
   GpuTraits::match_the_host(preprocessor.getTargetInfo());
+  // The parser drops what follows such tokens. Their warning group also covers text after #endif.
+  preprocessor.getDiagnostics().setSeverity(diag::warn_omp_extra_tokens_at_eol, diag::Severity::Error, {});
   preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false, guard = StackGuard(),
                                 maps = ImplicitMapErrors()](const Token &token) mutable {
     guard.check(preprocessor, const_cast<Token &>(token));
