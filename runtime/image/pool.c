@@ -15,12 +15,15 @@
 int omp_get_level_(void);
 int omp_get_num_procs_(void);
 int omp_get_num_threads_(void);
+int omp_get_num_places_(void);
+int omp_get_place_num_procs_(int place);
+void omp_get_place_proc_ids_(int place, int *processors);
 size_t kmp_get_stacksize_s(void);
 int32_t __kmpc_global_thread_num(const Location *);
 void __kmpc_push_num_threads(const Location *, int32_t thread, int32_t count);
 void __kmpc_fork_call(const Location *, int32_t count, void *microtask, ...);
 
-enum { SPINS = 1000, YIELDS_WHEN_IDLE = 200, YIELDS_WHEN_CROWDED = 8 };
+enum { SPINS = 200, YIELDS_WHEN_IDLE = 2000, YIELDS_WHEN_CROWDED = 8 };
 
 typedef struct Worker {
   alignas(64) Signal started, finished;
@@ -91,6 +94,18 @@ static void *work(void *self) {
   }
 }
 
+// Under OMP_PROC_BIND, a new thread would inherit the one place that its creator is bound to.
+static void allow_all_places(pthread_attr_t *attributes) {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  for (int place = 0; place < omp_get_num_places_(); place++) {
+    int count = omp_get_place_num_procs_(place), processors[count + 1];
+    omp_get_place_proc_ids_(place, processors);
+    for (int i = 0; i < count; i++) CPU_SET(processors[i], &allowed);
+  }
+  if (CPU_COUNT(&allowed)) pthread_attr_setaffinity_np(attributes, sizeof allowed, &allowed);
+}
+
 static Worker *take_worker(void) {
   pthread_mutex_lock(&idle_lock);
   Worker *worker = idle_workers;
@@ -101,6 +116,7 @@ static Worker *take_worker(void) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kmp_get_stacksize_s());
+  allow_all_places(&attributes);
   worker = aligned_alloc(alignof(Worker), sizeof *worker);
   if (worker) *worker = (Worker){};
   if (!worker || pthread_create(&worker->thread, &attributes, work, worker) != 0)
