@@ -51,14 +51,16 @@ int main(int count, char **words) {
   CUDA(cuDevicePrimaryCtxRetain, (Word)&context, 0);
   CUDA(cuCtxSetCurrent, context);
   int status = 1;
-  for (int i = 2; i < count && status; i++) status = call("cuModuleLoad", (Word[11]){(Word)&module, (Word)words[i]});
+  for (int i = 2; i < count && status; i++)
+    status = call("cuModuleLoad", (Word[11]){(Word)&module, (Word)words[i]});
   must_succeed("cuModuleLoad", status);
 
   int side = side_from(count, words), n = side * side;
   float a = 2, last;
   double product = 0;
   Word x = copy_in(floats(n, 0.5), 4ul * n), y = copy_in(floats(n, 0), 4ul * n);
-  Word u = copy_in(doubles(n, 1), 8ul * n), v = copy_in(doubles(n, 0), 8ul * n), result = copy_in(&product, 8);
+  Word u = copy_in(doubles(n, 1), 8ul * n), v = copy_in(doubles(n, 0), 8ul * n),
+       result = copy_in(&product, 8);
   MEASURE("stream", 12.0 * n, launch("saxpy", blocks_for(n), 1, (void *[]){&n, &a, &x, &y}));
   MEASURE("nested", 8.0 * n, launch("nested", side, 1, (void *[]){&side, &x, &y}));
   MEASURE("stencil", 16.0 * n, launch("stencil", blocks_for(side - 2), side - 2, (void *[]){&side, &u, &v}));

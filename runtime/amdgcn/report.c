@@ -2,7 +2,9 @@
 
 #include "hardware.h"
 
-void __ompcc_warn(const Location *, const char *message) { print(STANDARD_ERROR, "ompcc: warning: %s\n", &message); }
+void __ompcc_warn(const Location *, const char *message) {
+  print(STANDARD_ERROR, "ompcc: warning: %s\n", &message);
+}
 
 void __ompcc_stop(const Location *, const char *message) {
   print(STANDARD_ERROR, "ompcc: error: %s\n", &message);

@@ -82,7 +82,8 @@ void *omp_aligned_alloc(size_t alignment, size_t size, AllocatorHandle handle) {
     Allocator *pool = allocator && allocator->pool_size != SIZE_MAX ? allocator : NULL;
     void *block = try_allocate(alignment, size, pool, handle);
     if (block || !allocator || allocator->fallback == FALL_TO_NULL) return block;
-    if (allocator->fallback == FALL_TO_ABORT) __ompcc_stop(NULL, "an allocator with abort_fb ran out of memory");
+    if (allocator->fallback == FALL_TO_ABORT)
+      __ompcc_stop(NULL, "an allocator with abort_fb ran out of memory");
     allocator = allocator->fallback == FALL_TO_ALLOCATOR ? traits_of(allocator->fallback_allocator) : NULL;
   }
 }

@@ -17,8 +17,7 @@ typedef struct Controls {
   AllocatorHandle allocator;
 } Controls;
 
-#define INITIAL_CONTROLS \
-  { .schedule = SCHEDULE_STATIC, .max_active_levels = 1, .allocator = DEFAULT_ALLOCATOR }
+#define INITIAL_CONTROLS {.schedule = SCHEDULE_STATIC, .max_active_levels = 1, .allocator = DEFAULT_ALLOCATOR}
 
 // One thread's view. `depth` counts the tasks, implicit ones too, that it is inside.
 typedef struct {

@@ -11,7 +11,9 @@ int omp_get_teams_thread_limit(void);
 
 thread_local Thread __ompcc_self;
 
-static int32_t within_limit(int32_t count, int32_t limit) { return limit > 0 && limit < count ? limit : count; }
+static int32_t within_limit(int32_t count, int32_t limit) {
+  return limit > 0 && limit < count ? limit : count;
+}
 
 void __ompcc_kernel_begin(int32_t mode, int32_t thread_limit) {
   // A kernel has no end at which to free what its initial task changed.
@@ -48,7 +50,12 @@ void __ompcc_run_teams(TeamBody *body, void *args, int32_t teams, int32_t thread
   int32_t width = __ompcc_free_width();
   if (teams <= 0) teams = within_limit(width, omp_get_max_teams());
   if (thread_limit <= 0) thread_limit = omp_get_teams_thread_limit();
-  League league = {body, args, teams, width / teams ?: 1, thread_limit, within_limit(teams, width),
+  League league = {body,
+                   args,
+                   teams,
+                   width / teams ?: 1,
+                   thread_limit,
+                   within_limit(teams, width),
                    .crowd_turn = PTHREAD_MUTEX_INITIALIZER};
   __ompcc_run_on_threads(league.runners, run_league, &league);
 }
@@ -68,8 +75,7 @@ static int32_t choose_team_size(const Thread *self, int32_t requested) {
   }
   // Every thread of every enclosing team may be doing the same.
   int32_t limit = omp_get_thread_limit();
-  for (const Thread *outer = self; outer->team; outer = outer->parent)
-    limit = limit / outer->team_size ?: 1;
+  for (const Thread *outer = self; outer->team; outer = outer->parent) limit = limit / outer->team_size ?: 1;
   return within_limit(requested, limit);
 }
 
@@ -108,8 +114,8 @@ static void run_member(int32_t number, void *argument) {
   *self = outside;
 }
 
-void __kmpc_parallel_51(const Location *location, int32_t thread, int32_t condition, int32_t num_threads, int32_t,
-                        Region *region, void *, void *args, int64_t) {
+void __kmpc_parallel_51(const Location *location, int32_t thread, int32_t condition, int32_t num_threads,
+                        int32_t, Region *region, void *, void *args, int64_t) {
   int32_t size = condition ? choose_team_size(&__ompcc_self, num_threads) : 1;
   if (size == 1) {
     __kmpc_serialized_parallel(location, thread);

@@ -15,8 +15,10 @@ static void read_schedule(const char *text) {
     if (strcasestr(text, kinds[kind])) initial.schedule = kind;
   const char *comma = strchr(text, ',');
   int chunk = comma ? atoi(comma + 1) : 0;
-  initial.chunk = chunk > 0 ? chunk : initial.schedule == SCHEDULE_DYNAMIC || initial.schedule == SCHEDULE_GUIDED;
-  if (strcasestr(text, "monotonic") && !strcasestr(text, "nonmonotonic")) initial.schedule |= SCHEDULE_MONOTONIC;
+  initial.chunk =
+      chunk > 0 ? chunk : initial.schedule == SCHEDULE_DYNAMIC || initial.schedule == SCHEDULE_GUIDED;
+  if (strcasestr(text, "monotonic") && !strcasestr(text, "nonmonotonic"))
+    initial.schedule |= SCHEDULE_MONOTONIC;
 }
 
 __attribute__((constructor)) static void read_environment(void) {

@@ -49,12 +49,16 @@ typedef struct Thread {
 
 extern thread_local Thread __ompcc_self;
 
-static inline Team *own_team(const Thread *self) { return self->level == self->team_level ? self->team : NULL; }
+static inline Team *own_team(const Thread *self) {
+  return self->level == self->team_level ? self->team : NULL;
+}
 
 const Controls *__ompcc_initial_controls(void);
 int32_t __ompcc_default_thread_count(void);
 
-static inline const Controls *controls(void) { return __ompcc_self.scope.changed ?: __ompcc_initial_controls(); }
+static inline const Controls *controls(void) {
+  return __ompcc_self.scope.changed ?: __ompcc_initial_controls();
+}
 static inline Scope *scope_to_change(void) { return &__ompcc_self.scope; }
 static inline void enter_task(void) { __ompcc_self.scope = inner_scope(__ompcc_self.scope); }
 static inline void leave_task(void) { __ompcc_self.scope = leave_scope(__ompcc_self.scope); }

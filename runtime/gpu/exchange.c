@@ -5,7 +5,8 @@ BLOCK_SHARED uint64_t exchange[MAX_WARPS];
 
 enum Among { AMONG_BLOCK, AMONG_TEAM };
 
-// Sizes are constants once these are inlined, so the loops over words unroll and the values stay in registers.
+// Sizes are constants once these are inlined, so the loops over words unroll and the values stay in
+// registers.
 #define INLINE __attribute__((always_inline)) static inline
 
 INLINE uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
@@ -25,7 +26,8 @@ INLINE void barrier(const Location *location, enum Among among) {
 }
 
 // The first `lanes` lanes call it, and the first `values` of them have one. Lane 0 gets the result.
-INLINE void reduce_warp(void *value, void *other, uint64_t size, Combine *combine, uint32_t lanes, uint32_t values) {
+INLINE void reduce_warp(void *value, void *other, uint64_t size, Combine *combine, uint32_t lanes,
+                        uint32_t values) {
   uint32_t lane = lane_in_warp();
 #pragma nounroll
   for (uint32_t distance = 1; distance < values; distance *= 2) {
@@ -59,14 +61,15 @@ INLINE bool reduce(const Location *location, void *value, void *other, uint64_t 
 // kernel saving and restoring its stack pointer.
 void *__ompcc_temporary(uint64_t size);
 
-__attribute__((always_inline)) int32_t __ompcc_block_reduce(const Location *location, void *value, uint64_t size,
-                                                            Combine *combine) {
+__attribute__((always_inline)) int32_t __ompcc_block_reduce(const Location *location, void *value,
+                                                            uint64_t size, Combine *combine) {
   return reduce(location, value, __ompcc_temporary(size), size, combine, block_size(), AMONG_BLOCK);
 }
 
-__attribute__((always_inline)) int32_t __ompcc_team_reduce(const Location *location, void *value, uint64_t size,
-                                                           Combine *combine) {
-  return !is_in_team() || reduce(location, value, __ompcc_temporary(size), size, combine, team_size(), AMONG_TEAM);
+__attribute__((always_inline)) int32_t __ompcc_team_reduce(const Location *location, void *value,
+                                                           uint64_t size, Combine *combine) {
+  return !is_in_team() ||
+         reduce(location, value, __ompcc_temporary(size), size, combine, team_size(), AMONG_TEAM);
 }
 
 void __ompcc_broadcast(const Location *location, void *data, uint64_t size, int32_t is_source) {

@@ -28,4 +28,5 @@ REPLACEABLE Scope *__ompcc_scope(void) {
   return (Scope *)&scopes[thread_in_block()];
 }
 
-static_assert(sizeof(Launch) <= 16 && sizeof(Nesting) <= 16 && sizeof(Scope) <= 16, "the size of those locals");
+static_assert(sizeof(Launch) <= 16 && sizeof(Nesting) <= 16 && sizeof(Scope) <= 16,
+              "the size of those locals");

@@ -16,8 +16,8 @@ extern const uint32_t __ompcc_heap_units;
 
 static uint32_t units_cut;
 
-// The first place, and above it a count of changes, which keeps a stale view from being taken for the present.
-// Blocks of threads use different shards, so that they do not all contend for one word.
+// The first place, and above it a count of changes, which keeps a stale view from being taken for the
+// present. Blocks of threads use different shards, so that they do not all contend for one word.
 typedef uint64_t List;
 static List lists[SHARDS][CLASSES];
 
@@ -85,8 +85,9 @@ void __ompcc_heap_free(void *storage) {
 void *__kmpc_alloc_shared(uint64_t size) {
   void *storage = __ompcc_heap_allocate(size);
   if (!storage)
-    __ompcc_stop(NULL, "the device's heap has no room for a shared or variable-length local; "
-                       "link with a larger --offload-heap-size=, or ask for fewer teams or threads");
+    __ompcc_stop(NULL,
+                 "the device's heap has no room for a shared or variable-length local; "
+                 "link with a larger --offload-heap-size=, or ask for fewer teams or threads");
   return storage;
 }
 

@@ -18,7 +18,9 @@ static void begin(bool is_spmd, bool has_workers, int32_t thread_limit) {
   if (__ompcc_kernel_sets_controls()) *__ompcc_scope() = (Scope){};
 }
 
-void __ompcc_kernel_begin(int32_t mode, int32_t thread_limit) { begin(mode != MODE_GENERIC, false, thread_limit); }
+void __ompcc_kernel_begin(int32_t mode, int32_t thread_limit) {
+  begin(mode != MODE_GENERIC, false, thread_limit);
+}
 
 // Runs the region that has this key. src/program writes one for each kernel, with direct calls.
 typedef void Dispatcher(void *key, void *args);
@@ -89,9 +91,11 @@ static uint32_t choose_team_size(int32_t condition, int32_t requested) {
 
 // The region is called in one place only, so that inlining copies it once. src/program passes its key as
 // `wrapper`.
-__attribute__((callback(region, __, __, args))) void
-__kmpc_parallel_51(const Location *location, int32_t thread, int32_t condition, int32_t num_threads, int32_t,
-                   Region *region, void *wrapper, void *args, int64_t) {
+__attribute__((callback(region, __, __, args))) void __kmpc_parallel_51(const Location *location,
+                                                                        int32_t thread, int32_t condition,
+                                                                        int32_t num_threads, int32_t,
+                                                                        Region *region, void *wrapper,
+                                                                        void *args, int64_t) {
   uint32_t size = choose_team_size(condition, num_threads);
   if (__ompcc_has_workers() && size > 1) return run_on_workers(size, wrapper ?: (void *)region, args);
 
@@ -123,7 +127,8 @@ static void partial_barrier(const Location *location, uint32_t count) {
   uint32_t before = __scoped_atomic_fetch_add(&barrier_count, share, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
   reconverge();
   announce_barrier(location, count);
-  while (!((__scoped_atomic_load_n(&barrier_count, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP) ^ before) & PHASE))
+  while (
+      !((__scoped_atomic_load_n(&barrier_count, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP) ^ before) & PHASE))
     relax(0);
   block_fence(__ATOMIC_ACQUIRE);
 }

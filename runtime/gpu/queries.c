@@ -14,7 +14,9 @@ uint64_t __ompcc_next_turn(uint64_t turns) {
   return turns & (turns - 1);
 }
 
-int32_t __ompcc_is_my_turn(uint64_t turns) { return !LANES_RUN_IN_LOCKSTEP || lane_in_warp() == __builtin_ctzl(turns); }
+int32_t __ompcc_is_my_turn(uint64_t turns) {
+  return !LANES_RUN_IN_LOCKSTEP || lane_in_warp() == __builtin_ctzl(turns);
+}
 
 int omp_get_level(void) { return __ompcc_nesting()->level; }
 int omp_get_active_level(void) { return __ompcc_nesting()->team_level && team_size() > 1; }

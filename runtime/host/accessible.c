@@ -6,10 +6,12 @@
 
 // Every program that uses OpenMP links this file, so it must not be what makes one need libomptarget.
 #pragma weak omp_get_uid_from_device
-__attribute__((weak, visibility("default"))) int __real_omp_target_is_accessible(const void *pointer, size_t size, int device);
+__attribute__((weak, visibility("default"))) int __real_omp_target_is_accessible(const void *pointer,
+                                                                                 size_t size, int device);
 
 static bool is_host_plugins(int device) {
-  return device >= 0 && device < omp_get_num_devices() && strncmp(omp_get_uid_from_device(device) ?: "", "x86_64", 6) == 0;
+  return device >= 0 && device < omp_get_num_devices() &&
+         strncmp(omp_get_uid_from_device(device) ?: "", "x86_64", 6) == 0;
 }
 
 int __wrap_omp_target_is_accessible(const void *pointer, size_t size, int device) {

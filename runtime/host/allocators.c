@@ -17,7 +17,9 @@ static bool libomp_is_older_than_header(void) {
 static omp_allocator_handle_t default_with_alignment(int32_t thread, uintptr_t alignment) {
   static _Atomic omp_allocator_handle_t made[64];
   _Atomic omp_allocator_handle_t *slot = &made[__builtin_ctzl(alignment)];
-  return *slot ?: (*slot = __real___kmpc_init_allocator(thread, 0, 1, &(omp_alloctrait_t){omp_atk_alignment, alignment}));
+  return *slot
+             ?: (*slot = __real___kmpc_init_allocator(thread, 0, 1,
+                                                      &(omp_alloctrait_t){omp_atk_alignment, alignment}));
 }
 
 omp_allocator_handle_t __wrap___kmpc_init_allocator(int32_t thread, omp_memspace_handle_t space, int count,

@@ -61,12 +61,14 @@ typedef struct {
 
 static void consider(const void *node, VISIT, void *argument) {
   Survey *survey = argument;
-  Allocation each = **(Allocation *const *)node, *nearest = &survey->found.nearest, *mirrored = &survey->found.mirrored;
+  Allocation each = **(Allocation *const *)node, *nearest = &survey->found.nearest,
+             *mirrored = &survey->found.mirrored;
   uintptr_t address = survey->address;
-  if (!nearest->size || distance_to(each.device, each.size, address) < distance_to(nearest->device, nearest->size, address))
+  if (!nearest->size ||
+      distance_to(each.device, each.size, address) < distance_to(nearest->device, nearest->size, address))
     *nearest = each;
-  if (each.host && (!mirrored->size ||
-                    distance_to(each.host, each.size, address) < distance_to(mirrored->host, mirrored->size, address)))
+  if (each.host && (!mirrored->size || distance_to(each.host, each.size, address) <
+                                           distance_to(mirrored->host, mirrored->size, address)))
     *mirrored = each;
 }
 
@@ -74,7 +76,8 @@ static Neighbours survey(uintptr_t address) {
   Survey survey = {address};
   pthread_rwlock_rdlock(&lock);
   twalk_r(allocations, consider, &survey);
-  for (uint64_t age = 1; age <= release_count && age <= REMEMBERED_RELEASES && !survey.found.released.size; age++) {
+  for (uint64_t age = 1; age <= release_count && age <= REMEMBERED_RELEASES && !survey.found.released.size;
+       age++) {
     Allocation each = releases[(release_count - age) % REMEMBERED_RELEASES];
     if (address - each.device < each.size) survey.found.released = each;
   }
@@ -93,7 +96,8 @@ static int on_control(uint64_t command, uint64_t, void *argument, const void *) 
 static int initialize(ompt_function_lookup_t look_up, int, ompt_data_t *) {
   memory.shares_host_memory = requires_unified_shared_memory();
   ompt_set_callback_t set_callback = (ompt_set_callback_t)look_up("ompt_set_callback");
-  return set_callback(ompt_callback_target_data_op_emi, (ompt_callback_t)on_data_operation) == ompt_set_always &&
+  return set_callback(ompt_callback_target_data_op_emi, (ompt_callback_t)on_data_operation) ==
+             ompt_set_always &&
          set_callback(ompt_callback_control_tool, (ompt_callback_t)on_control) == ompt_set_always;
 }
 
@@ -103,7 +107,8 @@ static void finalize(ompt_data_t *) {}
 const char __ompcc_track_device_memory;
 
 // Weak, so that a tool in the program itself wins.
-__attribute__((weak, visibility("default"))) ompt_start_tool_result_t *ompt_start_tool(unsigned, const char *) {
+__attribute__((weak, visibility("default"))) ompt_start_tool_result_t *ompt_start_tool(unsigned,
+                                                                                       const char *) {
   static ompt_start_tool_result_t tool = {initialize, finalize};
   return &tool;
 }

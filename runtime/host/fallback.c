@@ -34,9 +34,10 @@ void __ompcc_note_fallback(int64_t device) {
   // With a device to use, the program itself chose the host.
   if (getenv("OMP_TARGET_OFFLOAD") || omp_get_num_devices() > 0) return;
   flockfile(stderr);
-  fputs("ompcc: warning: this program was built for a GPU, but its target regions are running on the host"
-        " (setting OMP_TARGET_OFFLOAD silences this)\n",
-        stderr);
+  fputs(
+      "ompcc: warning: this program was built for a GPU, but its target regions are running on the host"
+      " (setting OMP_TARGET_OFFLOAD silences this)\n",
+      stderr);
   for (const char *colon = strchr(__ompcc_devices, ':'); colon; colon = strchr(colon + 1, ':'))
     explain(colon + 1, strcspn(colon + 1, ","));
   funlockfile(stderr);

@@ -9,7 +9,9 @@
 extern const char __ompcc_devices[] __attribute__((weak, visibility("hidden")));
 
 // The place in that list of the first image of a kind, such as "cpu:", or null.
-static inline const char *find_image(const char *kind) { return __ompcc_devices ? strstr(__ompcc_devices, kind) : NULL; }
+static inline const char *find_image(const char *kind) {
+  return __ompcc_devices ? strstr(__ompcc_devices, kind) : NULL;
+}
 
 typedef struct {
   uint64_t reserved;

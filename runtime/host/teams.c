@@ -1,5 +1,5 @@
-// libomp gives a host `teams` construct no more threads than there are cores, with a warning, unless its limit
-// is raised. The link wraps the functions that ask for a number of teams or threads.
+// libomp gives a host `teams` construct no more threads than there are cores, with a warning, unless its
+// limit is raised. The link wraps the functions that ask for a number of teams or threads.
 #include <omp.h>
 #include <pthread.h>
 
@@ -15,7 +15,8 @@ static void raise_limit(void) {
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-void __wrap___kmpc_push_num_teams(const Location *location, int32_t thread, int32_t teams, int32_t thread_limit) {
+void __wrap___kmpc_push_num_teams(const Location *location, int32_t thread, int32_t teams,
+                                  int32_t thread_limit) {
   pthread_once(&once, raise_limit);
   __real___kmpc_push_num_teams(location, thread, teams, thread_limit);
 }

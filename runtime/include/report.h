@@ -9,7 +9,7 @@ __attribute__((cold)) void __ompcc_warn(const Location *, const char *message);
 __attribute__((cold, noreturn)) void __ompcc_stop(const Location *, const char *message);
 
 // On GPUs only.
-__attribute__((cold, noreturn)) void __ompcc_fail_assertion(const char *condition, const char *file, unsigned line,
-                                                            const char *function);
+__attribute__((cold, noreturn)) void __ompcc_fail_assertion(const char *condition, const char *file,
+                                                            unsigned line, const char *function);
 
 #endif

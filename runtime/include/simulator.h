@@ -5,8 +5,8 @@
 #include "interface.h"
 
 // A function never moves from one lane to another, so to it these are constants.
-__attribute__((const)) uint32_t __ompcc_vgpu_thread(void), __ompcc_vgpu_block_size(void), __ompcc_vgpu_block(void),
-    __ompcc_vgpu_block_count(void), __ompcc_vgpu_warp_size(void);
+__attribute__((const)) uint32_t __ompcc_vgpu_thread(void), __ompcc_vgpu_block_size(void),
+    __ompcc_vgpu_block(void), __ompcc_vgpu_block_count(void), __ompcc_vgpu_warp_size(void);
 
 void __ompcc_vgpu_block_barrier(const Location *);
 void __ompcc_vgpu_worker_barrier(void);

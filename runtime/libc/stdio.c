@@ -10,7 +10,9 @@ int LIBC(fprintf)(File *file, const char *format, const void *arguments) {
   return print(file == LIBC(stderr) ? STANDARD_ERROR : STANDARD_OUTPUT, format, arguments);
 }
 
-int LIBC(printf)(const char *format, const void *arguments) { return print(STANDARD_OUTPUT, format, arguments); }
+int LIBC(printf)(const char *format, const void *arguments) {
+  return print(STANDARD_OUTPUT, format, arguments);
+}
 int LIBC(fputs)(const char *text, File *file) { return LIBC(fprintf)(file, "%s", &text); }
 int LIBC(puts)(const char *text) { return LIBC(printf)("%s\n", &text); }
 
@@ -26,13 +28,16 @@ int LIBC(putchar)(int character) { return LIBC(fputc)(character, LIBC(stdout)); 
 int LIBC(fflush)(File *) { return 0; }
 
 // What glibc's headers call under _FORTIFY_SOURCE.
-int LIBC(__printf_chk)(int, const char *format, const void *arguments) { return LIBC(printf)(format, arguments); }
+int LIBC(__printf_chk)(int, const char *format, const void *arguments) {
+  return LIBC(printf)(format, arguments);
+}
 int LIBC(__fprintf_chk)(File *file, int, const char *format, const void *arguments) {
   return LIBC(fprintf)(file, format, arguments);
 }
 
 [[noreturn]] void LIBC(abort)(void) { __ompcc_stop(NULL, "abort was called"); }
 
-[[noreturn]] void LIBC(__assert_fail)(const char *condition, const char *file, unsigned line, const char *function) {
+[[noreturn]] void LIBC(__assert_fail)(const char *condition, const char *file, unsigned line,
+                                      const char *function) {
   __ompcc_fail_assertion(condition, file, line, function);
 }

@@ -27,7 +27,8 @@ long long LIBC(llabs)(long long value) { return LIBC(labs)(value); }
 int LIBC(memcmp)(const void *, const void *, size_t);
 
 // Any of the last three may be null. Gives whether it wrote.
-static bool access_atomically(size_t size, void *place, void *old, const void *expected, const void *desired) {
+static bool access_atomically(size_t size, void *place, void *old, const void *expected,
+                              const void *desired) {
   static uint64_t locks[64];
   void *lock = &locks[(uintptr_t)place / 16 % 64];
   bool writes = false;
@@ -45,7 +46,9 @@ static bool access_atomically(size_t size, void *place, void *old, const void *e
   return writes;
 }
 
-void LIBC(__atomic_load)(size_t size, void *place, void *old, int) { access_atomically(size, place, old, NULL, NULL); }
+void LIBC(__atomic_load)(size_t size, void *place, void *old, int) {
+  access_atomically(size, place, old, NULL, NULL);
+}
 
 void LIBC(__atomic_store)(size_t size, void *place, const void *desired, int) {
   access_atomically(size, place, NULL, NULL, desired);
@@ -55,6 +58,7 @@ void LIBC(__atomic_exchange)(size_t size, void *place, const void *desired, void
   access_atomically(size, place, old, NULL, desired);
 }
 
-bool LIBC(__atomic_compare_exchange)(size_t size, void *place, void *expected, const void *desired, int, int) {
+bool LIBC(__atomic_compare_exchange)(size_t size, void *place, void *expected, const void *desired, int,
+                                     int) {
   return access_atomically(size, place, expected, expected, desired);
 }

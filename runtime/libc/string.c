@@ -3,7 +3,9 @@
 #include "libc.h"
 
 // The back ends expand these three.
-void *LIBC(memcpy)(void *restrict to, const void *restrict from, size_t size) { return __builtin_memcpy(to, from, size); }
+void *LIBC(memcpy)(void *restrict to, const void *restrict from, size_t size) {
+  return __builtin_memcpy(to, from, size);
+}
 void *LIBC(memmove)(void *to, const void *from, size_t size) { return __builtin_memmove(to, from, size); }
 void *LIBC(memset)(void *to, int byte, size_t size) { return __builtin_memset(to, byte, size); }
 
@@ -36,7 +38,9 @@ int LIBC(strncmp)(const char *left, const char *right, size_t most) {
 
 int LIBC(strcmp)(const char *left, const char *right) { return LIBC(strncmp)(left, right, (size_t)-1); }
 
-char *LIBC(strcpy)(char *restrict to, const char *restrict from) { return LIBC(memcpy)(to, from, LIBC(strlen)(from) + 1); }
+char *LIBC(strcpy)(char *restrict to, const char *restrict from) {
+  return LIBC(memcpy)(to, from, LIBC(strlen)(from) + 1);
+}
 
 char *LIBC(strncpy)(char *restrict to, const char *restrict from, size_t size) {
   size_t length = LIBC(strnlen)(from, size);
@@ -52,9 +56,13 @@ char *LIBC(strncat)(char *restrict to, const char *restrict from, size_t most) {
   return to;
 }
 
-char *LIBC(strcat)(char *restrict to, const char *restrict from) { return LIBC(strncat)(to, from, (size_t)-1); }
+char *LIBC(strcat)(char *restrict to, const char *restrict from) {
+  return LIBC(strncat)(to, from, (size_t)-1);
+}
 
-char *LIBC(strchr)(const char *text, int wanted) { return LIBC(memchr)(text, wanted, LIBC(strlen)(text) + 1); }
+char *LIBC(strchr)(const char *text, int wanted) {
+  return LIBC(memchr)(text, wanted, LIBC(strlen)(text) + 1);
+}
 
 char *LIBC(strrchr)(const char *text, int wanted) {
   for (size_t i = LIBC(strlen)(text) + 1; i-- > 0;)

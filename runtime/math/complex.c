@@ -31,7 +31,9 @@ static Complex over_i(Complex z) { return (Complex){z.im, -z.re}; }
 static bool is_infinite(Complex z) { return isinf(z.re) || isinf(z.im); }
 
 // An exact zero stays one, whatever it is multiplied by.
-static double scale_part(double part, double factor) { return part == 0 && !isfinite(factor) ? part : part * factor; }
+static double scale_part(double part, double factor) {
+  return part == 0 && !isfinite(factor) ? part : part * factor;
+}
 
 // The direction of an infinity, or a finite stand-in for any other value: C11 G.5.1.
 static Complex boxed(Complex z) {
@@ -56,13 +58,16 @@ static Complex multiply(Complex a, Complex b) {
 static Complex divide(Complex a, Complex b) {
   double magnitude = LIBC(logb)(fmax(fabs(b.re), fabs(b.im)));
   int exponent = isfinite(magnitude) ? -magnitude : 0;
-  Complex unit = {LIBC(ldexp)(b.re, exponent), LIBC(ldexp)(b.im, exponent)}, top = plain_product(a, z_conj(unit));
+  Complex unit = {LIBC(ldexp)(b.re, exponent), LIBC(ldexp)(b.im, exponent)},
+          top = plain_product(a, z_conj(unit));
   double bottom = unit.re * unit.re + unit.im * unit.im;
   Complex quotient = {LIBC(ldexp)(top.re / bottom, exponent), LIBC(ldexp)(top.im / bottom, exponent)};
   if (!isnan(quotient.re) || !isnan(quotient.im)) return quotient;
   if (bottom == 0) return scaled(a, copysign(INFINITY, b.re));
-  if (is_infinite(a) && isfinite(b.re) && isfinite(b.im)) return scaled(plain_product(boxed(a), z_conj(b)), INFINITY);
-  if (is_infinite(b) && isfinite(a.re) && isfinite(a.im)) return scaled(plain_product(a, z_conj(boxed(b))), 0);
+  if (is_infinite(a) && isfinite(b.re) && isfinite(b.im))
+    return scaled(plain_product(boxed(a), z_conj(b)), INFINITY);
+  if (is_infinite(b) && isfinite(a.re) && isfinite(a.im))
+    return scaled(plain_product(a, z_conj(boxed(b))), 0);
   return quotient;
 }
 
@@ -79,16 +84,20 @@ static Complex z_cexp(Complex z) {
 }
 
 static Complex z_clog(Complex z) {
-  double length = z_cabs(z), large = fmax(fabs(z.re), fabs(z.im)), small = __builtin_fmin(fabs(z.re), fabs(z.im));
+  double length = z_cabs(z), large = fmax(fabs(z.re), fabs(z.im)),
+         small = __builtin_fmin(fabs(z.re), fabs(z.im));
   bool is_near_one = length > 0.71 && length < 1.41;
-  return (Complex){is_near_one ? LIBC(log1p)((large - 1) * (large + 1) + small * small) / 2 : LIBC(log)(length),
-                   z_carg(z)};
+  return (Complex){
+      is_near_one ? LIBC(log1p)((large - 1) * (large + 1) + small * small) / 2 : LIBC(log)(length),
+      z_carg(z)};
 }
 
 static Complex z_csqrt(Complex z) {
   if (isinf(z.im)) return (Complex){INFINITY, z.im};
   if (z.re == 0 && z.im == 0) return (Complex){0, z.im};
-  double largest = fmax(fabs(z.re), fabs(z.im)), scale = largest > 0x1p1000 ? 0.25 : largest < 0x1p-1000 ? 0x1p100 : 1;
+  double largest = fmax(fabs(z.re), fabs(z.im)), scale = largest > 0x1p1000    ? 0.25
+                                                         : largest < 0x1p-1000 ? 0x1p100
+                                                                               : 1;
   double root = sqrt((fabs(z.re * scale) + z_cabs(scaled(z, scale))) / 2) / sqrt(scale);
   double other = fabs(z.im) / (2 * root);
   return z.re >= 0 ? (Complex){root, copysign(other, z.im)} : (Complex){other, copysign(root, z.im)};
@@ -100,7 +109,8 @@ static Complex z_cpow(Complex base, Complex power) {
 }
 
 static Complex z_csinh(Complex z) {
-  return (Complex){scale_part(LIBC(sinh)(z.re), LIBC(cos)(z.im)), scale_part(LIBC(sin)(z.im), LIBC(cosh)(z.re))};
+  return (Complex){scale_part(LIBC(sinh)(z.re), LIBC(cos)(z.im)),
+                   scale_part(LIBC(sin)(z.im), LIBC(cosh)(z.re))};
 }
 
 static Complex z_ccosh(Complex z) {
@@ -145,30 +155,34 @@ static Complex z_catanh(Complex z) {
 static Complex z_casinh(Complex z) { return over_i(z_casin(times_i(z))); }
 static Complex z_catan(Complex z) { return over_i(z_catanh(times_i(z))); }
 
-#define TO_REAL(name)                                           \
+#define TO_REAL(name)                                          \
   double LIBC(name)(const Complex *z) { return z_##name(*z); } \
   float LIBC(name##f)(const ComplexFloat *z) { return z_##name(widen(z)); }
-#define TO_COMPLEX(name)                                                         \
-  void LIBC(name)(Complex *result, const Complex *z) { *result = z_##name(*z); } \
-  void LIBC(name##f)(ComplexFloat *result, const ComplexFloat *z) { *result = narrow(z_##name(widen(z))); }
+#define TO_COMPLEX(name)                                                          \
+  void LIBC(name)(Complex * result, const Complex *z) { *result = z_##name(*z); } \
+  void LIBC(name##f)(ComplexFloat * result, const ComplexFloat *z) { *result = narrow(z_##name(widen(z))); }
 
+// clang-format off
 TO_REAL(creal) TO_REAL(cimag) TO_REAL(cabs) TO_REAL(carg)
 TO_COMPLEX(conj) TO_COMPLEX(cproj) TO_COMPLEX(cexp) TO_COMPLEX(clog) TO_COMPLEX(csqrt)
 TO_COMPLEX(csin) TO_COMPLEX(ccos) TO_COMPLEX(ctan) TO_COMPLEX(csinh) TO_COMPLEX(ccosh) TO_COMPLEX(ctanh)
 TO_COMPLEX(casin) TO_COMPLEX(cacos) TO_COMPLEX(catan) TO_COMPLEX(casinh) TO_COMPLEX(cacosh) TO_COMPLEX(catanh)
+// clang-format on
 
-void LIBC(cpow)(Complex *result, const Complex *base, const Complex *power) { *result = z_cpow(*base, *power); }
+void LIBC(cpow)(Complex *result, const Complex *base, const Complex *power) {
+  *result = z_cpow(*base, *power);
+}
 void LIBC(cpowf)(ComplexFloat *result, const ComplexFloat *base, const ComplexFloat *power) {
   *result = narrow(z_cpow(widen(base), widen(power)));
 }
 
 // The operators * and /.
-#define OPERATOR(name, operation)                                                        \
-  void LIBC(__##name##dc3)(Complex *result, double a, double b, double c, double d) {    \
-    *result = operation((Complex){a, b}, (Complex){c, d});                               \
-  }                                                                                      \
-  void LIBC(__##name##sc3)(ComplexFloat *result, float a, float b, float c, float d) {   \
-    *result = narrow(operation((Complex){a, b}, (Complex){c, d}));                       \
+#define OPERATOR(name, operation)                                                       \
+  void LIBC(__##name##dc3)(Complex * result, double a, double b, double c, double d) {  \
+    *result = operation((Complex){a, b}, (Complex){c, d});                              \
+  }                                                                                     \
+  void LIBC(__##name##sc3)(ComplexFloat * result, float a, float b, float c, float d) { \
+    *result = narrow(operation((Complex){a, b}, (Complex){c, d}));                      \
   }
 OPERATOR(mul, multiply)
 OPERATOR(div, divide)

@@ -10,13 +10,14 @@
 #define PROVIDER(name, length, parameters) __asm__("_Z" #length #name parameters)
 #endif
 
-#define PROVIDED_1(name, length)                                                    \
+#define PROVIDED_1(name, length)                                                        \
   __attribute__((const)) Real NAME(provided_##name)(Real) PROVIDER(name, length, CODE); \
   Real EXPORT(name)(Real x) { return NAME(provided_##name)(x); }
-#define PROVIDED_2(name, length)                                                               \
+#define PROVIDED_2(name, length)                                                                   \
   __attribute__((const)) Real NAME(provided_##name)(Real, Real) PROVIDER(name, length, CODE CODE); \
   Real EXPORT(name)(Real x, Real y) { return NAME(provided_##name)(x, y); }
 
+// clang-format off
 PROVIDED_1(acos, 4) PROVIDED_1(asin, 4) PROVIDED_1(atan, 4) PROVIDED_2(atan2, 5)
 PROVIDED_1(cos, 3) PROVIDED_1(sin, 3) PROVIDED_1(tan, 3)
 PROVIDED_1(acosh, 5) PROVIDED_1(asinh, 5) PROVIDED_1(atanh, 5)
@@ -25,6 +26,7 @@ PROVIDED_1(exp, 3) PROVIDED_1(exp2, 4) PROVIDED_1(exp10, 5) PROVIDED_1(expm1, 5)
 PROVIDED_1(log, 3) PROVIDED_1(log2, 4) PROVIDED_1(log10, 5) PROVIDED_1(log1p, 5) PROVIDED_1(logb, 4)
 PROVIDED_1(cbrt, 4) PROVIDED_2(hypot, 5) PROVIDED_1(erf, 3) PROVIDED_1(erfc, 4)
 PROVIDED_2(fmod, 4) PROVIDED_2(remainder, 9) PROVIDED_2(nextafter, 9)
+// clang-format on
 
 __attribute__((const)) Real NAME(provided_pow)(Real, Real) PROVIDER(pow, 3, CODE CODE);
 __attribute__((const)) Real NAME(provided_ldexp)(Real, int) PROVIDER(ldexp, 5, CODE "i");

@@ -32,5 +32,6 @@ static inline uint64_t clock_frequency(void) { return 1000000000; }
 int vprintf(const char *format, const void *arguments);
 
 static inline int print(enum Stream stream, const char *format, const void *arguments) {
-  return stream == STANDARD_OUTPUT ? vprintf(format, arguments) : __ompcc_print_on_host(stream, format, arguments);
+  return stream == STANDARD_OUTPUT ? vprintf(format, arguments)
+                                   : __ompcc_print_on_host(stream, format, arguments);
 }

@@ -45,7 +45,8 @@ __attribute__((noinline)) static void send(const unsigned char *bytes, uint64_t 
 
 static void send_string(const char *text) {
   uint64_t length = 0;
-  while (text[length++]) {}
+  while (text[length++]) {
+  }
   send((const unsigned char *)text, length);
 }
 

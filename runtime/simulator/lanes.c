@@ -5,7 +5,9 @@
 
 thread_local Block *__ompcc_running_block;
 
-uint32_t __ompcc_vgpu_thread(void) { return lane_number(__ompcc_running_block, __ompcc_running_block->current); }
+uint32_t __ompcc_vgpu_thread(void) {
+  return lane_number(__ompcc_running_block, __ompcc_running_block->current);
+}
 uint32_t __ompcc_vgpu_block(void) { return __ompcc_running_block->number; }
 uint32_t __ompcc_vgpu_block_size(void) { return __ompcc_running_block->kernel->threads; }
 uint32_t __ompcc_vgpu_block_count(void) { return __ompcc_running_block->kernel->blocks; }
@@ -14,11 +16,12 @@ uint32_t __ompcc_vgpu_warp_size(void) { return __ompcc_running_block->kernel->wa
 // Saves the caller's registers and stack pointer, and resumes another's. With `start`, it calls that on a
 // new stack instead.
 __attribute__((naked, noinline)) static void switch_stacks(void **save, void *resume, void (*start)(void)) {
-  __asm__("push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
-          "mov %rsp, (%rdi); mov %rsi, %rsp\n"
-          "test %rdx, %rdx; jnz 1f\n"
-          "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret\n"
-          "1: xor %ebp, %ebp; push %rbp; jmp *%rdx");
+  __asm__(
+      "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
+      "mov %rsp, (%rdi); mov %rsi, %rsp\n"
+      "test %rdx, %rdx; jnz 1f\n"
+      "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret\n"
+      "1: xor %ebp, %ebp; push %rbp; jmp *%rdx");
 }
 
 static uint32_t next_random(Block *block) {
@@ -26,18 +29,22 @@ static uint32_t next_random(Block *block) {
   return block->random >> 32;
 }
 
-static void make_ready(Block *block, Lane *lane) { block->ready[block->ready_end++ % MAX_LANES] = lane_number(block, lane); }
+static void make_ready(Block *block, Lane *lane) {
+  block->ready[block->ready_end++ % MAX_LANES] = lane_number(block, lane);
+}
 
 [[noreturn]] static void report_deadlock(Block *block) {
   const Lane *waiting = block->team_barrier.first ?: block->block_barrier.first;
   uint32_t count = block->team_barrier.count ?: block->block_barrier.count;
   if (waiting)
-    __ompcc_report_error(waiting->waits_at, "%u of the threads of team %u wait at a barrier that the others never reach",
-                         count, block->number);
+    __ompcc_report_error(waiting->waits_at,
+                         "%u of the threads of team %u wait at a barrier that the others never reach", count,
+                         block->number);
   else
     __ompcc_report_error(NULL, "only some threads of team %u reach a reduction", block->number);
-  __ompcc_report_note(NULL, "every thread of a team must reach the same barriers and worksharing constructs, in "
-                            "the same order; a GPU would hang here");
+  __ompcc_report_note(NULL,
+                      "every thread of a team must reach the same barriers and worksharing constructs, in "
+                      "the same order; a GPU would hang here");
   __ompcc_end_report();
 }
 
@@ -119,7 +126,8 @@ static bool join(Block *block, Meeting *meeting, const Location *location, uint3
   if (meeting->first && meeting->first->waits_at != location) {
     __ompcc_report_error(location, "thread %u of team %u is at this barrier, but thread %u is at another",
                          lane_number(block, self), block->number, lane_number(block, meeting->first));
-    __ompcc_report_note(meeting->first->waits_at, "the other barrier is here; a GPU could hang, or go on too early");
+    __ompcc_report_note(meeting->first->waits_at,
+                        "the other barrier is here; a GPU could hang, or go on too early");
     __ompcc_end_report();
   }
   self->waits_at = location;

@@ -18,20 +18,25 @@ static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 static void read_environment(void) {
   const char *warp = getenv("OMPCC_VGPU_WARP") ?: "64";
-  if (strcmp(warp, "32") != 0 && strcmp(warp, "64") != 0) __ompcc_stop(NULL, "OMPCC_VGPU_WARP must be 32 or 64");
+  if (strcmp(warp, "32") != 0 && strcmp(warp, "64") != 0)
+    __ompcc_stop(NULL, "OMPCC_VGPU_WARP must be 32 or 64");
   machine.warp_size = atoi(warp);
   machine.default_threads = 4 * machine.warp_size;
   machine.default_blocks = machine.warp_size == 32 ? 3200 : 4 * 104;
-  machine.max_threads = smaller(__ompcc_count_from_environment("OMP_TEAMS_THREAD_LIMIT") ?: MAX_LANES, MAX_LANES);
+  machine.max_threads =
+      smaller(__ompcc_count_from_environment("OMP_TEAMS_THREAD_LIMIT") ?: MAX_LANES, MAX_LANES);
   machine.max_blocks = __ompcc_count_from_environment("OMP_NUM_TEAMS") ?: INT32_MAX;
   machine.seed = strtoul(getenv("OMPCC_VGPU_SEED") ?: "0", NULL, 0);
 }
 
 static uint32_t choose_threads(const KernelEnvironment *environment, int32_t requested, uint64_t trip_count) {
-  uint64_t most = environment->max_threads > 0 ? smaller(environment->max_threads, machine.max_threads) : machine.max_threads;
-  if (requested > 0) return smaller((uint64_t)requested + (environment->mode == MODE_GENERIC ? machine.warp_size : 0), most);
+  uint64_t most = environment->max_threads > 0 ? smaller(environment->max_threads, machine.max_threads)
+                                               : machine.max_threads;
+  if (requested > 0)
+    return smaller((uint64_t)requested + (environment->mode == MODE_GENERIC ? machine.warp_size : 0), most);
   int32_t preferred = machine.default_threads;
-  uint32_t threads = smaller(environment->min_threads > preferred ? environment->min_threads : preferred, most);
+  uint32_t threads =
+      smaller(environment->min_threads > preferred ? environment->min_threads : preferred, most);
   if (environment->mode != MODE_SPMD || trip_count == 0) return threads;
   // A short loop is spread over more blocks.
   uint32_t fewer = 32;
@@ -39,9 +44,12 @@ static uint32_t choose_threads(const KernelEnvironment *environment, int32_t req
   return smaller(fewer, threads);
 }
 
-static uint32_t choose_blocks(const KernelEnvironment *environment, int32_t requested, uint32_t threads, uint64_t trip_count) {
+static uint32_t choose_blocks(const KernelEnvironment *environment, int32_t requested, uint32_t threads,
+                              uint64_t trip_count) {
   if (requested) return requested < 0 ? 1 : smaller(requested, machine.max_blocks);
-  uint64_t needed = trip_count == 0 ? UINT64_MAX : environment->mode == MODE_SPMD ? (trip_count - 1) / threads + 1 : trip_count;
+  uint64_t needed = trip_count == 0                  ? UINT64_MAX
+                    : environment->mode == MODE_SPMD ? (trip_count - 1) / threads + 1
+                                                     : trip_count;
   return smaller(smaller(needed, machine.default_blocks), machine.max_blocks);
 }
 
@@ -52,7 +60,8 @@ static Block *idle_blocks;
 enum { OVERFLOW_ROOM = 64 << 20 };
 
 static void drop_stacks(Block *block) {
-  if (block->stacks) munmap(block->stacks - OVERFLOW_ROOM, OVERFLOW_ROOM + (size_t)block->stack_count * STACK_STRIDE);
+  if (block->stacks)
+    munmap(block->stacks - OVERFLOW_ROOM, OVERFLOW_ROOM + (size_t)block->stack_count * STACK_STRIDE);
 }
 
 static Block *take_block(uint32_t threads) {
@@ -99,7 +108,8 @@ static void run_blocks(int32_t, void *argument) {
 }
 
 void __ompcc_vgpu_launch(const Location *location, const KernelEnvironment *environment, void (*lane)(void *),
-                         void *args, uint64_t args_size, int32_t teams, int32_t threads, uint64_t trip_count) {
+                         void *args, uint64_t args_size, int32_t teams, int32_t threads,
+                         uint64_t trip_count) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, read_environment);
   __ompcc_prepare_checks();

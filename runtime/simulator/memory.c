@@ -24,7 +24,8 @@ static bool holds(Range range, uintptr_t address, uint64_t size) {
 
 static int describe_if_own(struct dl_phdr_info *object, size_t, void *result) {
   Image image = {{object->dlpi_addr}, {(uintptr_t)object->dlpi_tls_data}};
-  for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+  for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
+       segment++) {
     if (segment->p_type == PT_LOAD) image.globals.size = segment->p_vaddr + segment->p_memsz;
     if (segment->p_type == PT_TLS) image.block_shared.size = segment->p_memsz;
   }
@@ -50,16 +51,20 @@ void __ompcc_prepare_checks(void) {
   pthread_once(&once, find_tool);
 }
 
-static Range stack_of(const Lane *lane) { return (Range){(uintptr_t)lane->stack_top - STACK_STRIDE, STACK_STRIDE}; }
-static Range all_stacks(const Block *block) { return (Range){(uintptr_t)block->stacks, (size_t)block->stack_count * STACK_STRIDE}; }
+static Range stack_of(const Lane *lane) {
+  return (Range){(uintptr_t)lane->stack_top - STACK_STRIDE, STACK_STRIDE};
+}
+static Range all_stacks(const Block *block) {
+  return (Range){(uintptr_t)block->stacks, (size_t)block->stack_count * STACK_STRIDE};
+}
 
 static void begin_report(const Block *block, const Site *site, const char *what) {
   char text[4200];
   snprintf(text, sizeof text, ";%.4096s;;%u;%u;;", site->file, site->line, site->column);
   bool is_known = site->expression[0];
-  __ompcc_report_error(&(Location){.text = text}, "%s%s%s%s %s (team %u, thread %u)", site->is_write ? "write" : "read",
-                       is_known ? " of '" : "", site->expression, is_known ? "'" : "", what, block->number,
-                       lane_number(block, block->current));
+  __ompcc_report_error(&(Location){.text = text}, "%s%s%s%s %s (team %u, thread %u)",
+                       site->is_write ? "write" : "read", is_known ? " of '" : "", site->expression,
+                       is_known ? "'" : "", what, block->number, lane_number(block, block->current));
 }
 
 [[noreturn]] static void report_other_stack(const Block *block, uintptr_t address, const Site *site) {
@@ -67,38 +72,47 @@ static void begin_report(const Block *block, const Site *site, const char *what)
   for (const Lane *lane = block->lanes; lane < block->lanes + block->kernel->threads; lane++)
     if (lane->stack_top && holds(stack_of(lane), address, 1))
       __ompcc_report_note(NULL, "it is a local variable of thread %u", lane_number(block, lane));
-  __ompcc_report_note(NULL, "a GPU's thread can only reach its own stack; declare the variable where the threads "
-                            "share it, or use malloc");
+  __ompcc_report_note(NULL,
+                      "a GPU's thread can only reach its own stack; declare the variable where the threads "
+                      "share it, or use malloc");
   __ompcc_end_report();
 }
 
 static void describe(const char *lead, Allocation allocation) {
   if (allocation.host)
-    __ompcc_report_note(NULL, "%s %zu bytes mapped from host address %#zx", lead, allocation.size, allocation.host);
+    __ompcc_report_note(NULL, "%s %zu bytes mapped from host address %#zx", lead, allocation.size,
+                        allocation.host);
   else
     __ompcc_report_note(NULL, "%s %zu bytes from omp_target_alloc", lead, allocation.size);
 }
 
 static void describe_offset(uintptr_t begin, Allocation allocation, uintptr_t address, uint64_t size) {
   char lead[160];
-  snprintf(lead, sizeof lead, "the access is to %zu bytes at offset %td of the nearest mapping, which is", size,
-           (ptrdiff_t)(address - begin));
+  snprintf(lead, sizeof lead, "the access is to %zu bytes at offset %td of the nearest mapping, which is",
+           size, (ptrdiff_t)(address - begin));
   describe(lead, allocation);
 }
 
 // Device memory lies among the host's, so what went wrong is a guess from what is near.
-[[noreturn]] static void report_unmapped(const Block *block, uintptr_t address, uint64_t size, const Site *site) {
+[[noreturn]] static void report_unmapped(const Block *block, uintptr_t address, uint64_t size,
+                                         const Site *site) {
   Neighbours near = device_memory->survey(address);
-  uintptr_t to_device = near.nearest.size ? distance_to(near.nearest.device, near.nearest.size, address) : UINTPTR_MAX;
-  uintptr_t to_host = near.mirrored.size ? distance_to(near.mirrored.host, near.mirrored.size, address) : UINTPTR_MAX;
+  uintptr_t to_device =
+      near.nearest.size ? distance_to(near.nearest.device, near.nearest.size, address) : UINTPTR_MAX;
+  uintptr_t to_host =
+      near.mirrored.size ? distance_to(near.mirrored.host, near.mirrored.size, address) : UINTPTR_MAX;
   const char *fix;
   if (address < 4096) {
     begin_report(block, site, "goes through a null pointer");
-    fix = "map the pointer's data, as in map(p[0:n]), and the pointer itself if it is a 'declare target' variable";
+    fix =
+        "map the pointer's data, as in map(p[0:n]), and the pointer itself if it is a 'declare target' "
+        "variable";
   } else if (to_host == 0) {
     begin_report(block, site, "uses the host's address of mapped data");
     describe_offset(near.mirrored.host, near.mirrored, address, size);
-    fix = "map the section through this pointer, as in map(s.p[0:n]), so that the device's copy of it is attached";
+    fix =
+        "map the section through this pointer, as in map(s.p[0:n]), so that the device's copy of it is "
+        "attached";
   } else if (to_device <= size + 8) {
     begin_report(block, site, "is outside the mapped section");
     describe_offset(near.nearest.device, near.nearest, address, size);
@@ -115,7 +129,9 @@ static void describe_offset(uintptr_t begin, Allocation allocation, uintptr_t ad
       describe_offset(near.nearest.device, near.nearest, address, size);
     else
       __ompcc_report_note(NULL, "nothing is mapped");
-    fix = "map what the pointer points to, as in map(p[0:n]) or map(s.p[0:n]), with a section that covers this index";
+    fix =
+        "map what the pointer points to, as in map(p[0:n]) or map(s.p[0:n]), with a section that covers this "
+        "index";
   }
   __ompcc_report_note(NULL, "%s", fix);
   __ompcc_end_report();
@@ -129,7 +145,9 @@ static Range beside_stacks(Range stacks, uintptr_t address) {
 
 static Range look_up(const Block *block, uintptr_t address, uint64_t size, const Site *site) {
   if (!device_memory || device_memory->shares_host_memory) return beside_stacks(all_stacks(block), address);
-  const Range own[] = {{(uintptr_t)block->kernel->args, block->kernel->args_size}, own_image()->block_shared, own_image()->globals};
+  const Range own[] = {{(uintptr_t)block->kernel->args, block->kernel->args_size},
+                       own_image()->block_shared,
+                       own_image()->globals};
   for (int i = 0; i < 3; i++)
     if (holds(own[i], address, size)) return own[i];
   Allocation found;

@@ -13,7 +13,8 @@
 
 uint64_t __ompcc_vgpu_nanoseconds(void) { return host_nanoseconds(); }
 
-#define TAKE(Type, cursor) (cursor = __builtin_align_up(cursor, sizeof(Type)) + sizeof(Type), ((const Type *)cursor)[-1])
+#define TAKE(Type, cursor) \
+  (cursor = __builtin_align_up(cursor, sizeof(Type)) + sizeof(Type), ((const Type *)cursor)[-1])
 
 // Gives the host's printf one conversion at a time.
 int __ompcc_vgpu_print(int descriptor, const char *format, const void *arguments) {
@@ -66,7 +67,10 @@ void __ompcc_report_error(const Location *location, const char *format, ...) {
   fflush(stdout);
   va_list arguments;
   va_start(arguments);
-  say(location ?: __ompcc_running_block ? __ompcc_running_block->kernel->location : NULL, "error", format, arguments);
+  say(location
+          ?: __ompcc_running_block ? __ompcc_running_block->kernel->location
+                                   : NULL,
+      "error", format, arguments);
   va_end(arguments);
 }
 
@@ -78,7 +82,8 @@ void __ompcc_report_note(const Location *location, const char *format, ...) {
 }
 
 void __ompcc_end_report(void) {
-  if (__ompcc_running_block) __ompcc_report_note(__ompcc_running_block->kernel->location, "in this target region");
+  if (__ompcc_running_block)
+    __ompcc_report_note(__ompcc_running_block->kernel->location, "in this target region");
   fflush(stderr);
   // Other blocks are still running, so nothing may be torn down.
   _exit(1);

@@ -8,6 +8,7 @@ enum { NOT_FOUND = 500, INVALID_VALUE = 1 };
 
 #define GIVE(Type, value) return *(Type *)result = (value), 0
 
+// clang-format off
 SUCCEEDS(cuInit) SUCCEEDS(cuCtxGetDevice) SUCCEEDS(cuCtxSetCurrent) SUCCEEDS(cuCtxSetLimit)
 SUCCEEDS(cuCtxEnablePeerAccess) SUCCEEDS(cuDeviceCanAccessPeer) SUCCEEDS(cuDeviceGetName) SUCCEEDS(cuDeviceGetUuid)
 SUCCEEDS(cuDevicePrimaryCtxGetState) SUCCEEDS(cuDevicePrimaryCtxRelease_v2) SUCCEEDS(cuDevicePrimaryCtxSetFlags_v2)
@@ -18,6 +19,7 @@ SUCCEEDS(cuStreamWaitEvent) SUCCEEDS(cuOccupancyMaxPotentialBlockSize) SUCCEEDS(
 SUCCEEDS(cuMemFree_v2) SUCCEEDS(cuMemFreeAsync) SUCCEEDS(cuMemFreeHost) SUCCEEDS(cuMemcpyDtoDAsync)
 SUCCEEDS(cuMemcpyPeerAsync) SUCCEEDS(cuMemsetD8Async) SUCCEEDS(cuMemsetD16Async) SUCCEEDS(cuMemsetD32Async)
 SUCCEEDS(cuMemsetD2D8Async) SUCCEEDS(cuMemsetD2D16Async) SUCCEEDS(cuMemsetD2D32Async)
+// clang-format on
 
 int cuGetErrorString(int, void *result) { GIVE(const char *, "the stand-in refused"); }
 int cuDeviceGetCount(void *result) { GIVE(int, 1); }
@@ -46,11 +48,17 @@ int cuMemAllocHost_v2(void *result, size_t size) { return cuMemAlloc_v2(result, 
 int cuMemAllocManaged(void *result, size_t size, unsigned) { return cuMemAlloc_v2(result, size); }
 int cuMemcpyHtoD(void *to, const void *from, size_t size) { return memcpy(to, from, size), 0; }
 int cuMemcpyDtoH(void *to, const void *from, size_t size) { return cuMemcpyHtoD(to, from, size); }
-int cuMemcpyHtoDAsync(void *to, const void *from, size_t size, void *) { return cuMemcpyHtoD(to, from, size); }
-int cuMemcpyDtoHAsync(void *to, const void *from, size_t size, void *) { return cuMemcpyHtoD(to, from, size); }
+int cuMemcpyHtoDAsync(void *to, const void *from, size_t size, void *) {
+  return cuMemcpyHtoD(to, from, size);
+}
+int cuMemcpyDtoHAsync(void *to, const void *from, size_t size, void *) {
+  return cuMemcpyHtoD(to, from, size);
+}
 
 static const char *image;
-int cuModuleLoadDataEx(void *result, const char *bytes, unsigned, void *, void *) { GIVE(const char *, image = bytes); }
+int cuModuleLoadDataEx(void *result, const char *bytes, unsigned, void *, void *) {
+  GIVE(const char *, image = bytes);
+}
 int cuModuleGetFunction(Symbol **result, void *, const char *name) {
   return (*result = load_symbol(image, ".symtab", name)) ? 0 : NOT_FOUND;
 }
@@ -98,15 +106,17 @@ static void print_through_rpc(void) {
     int letter;
     long large;
     const char *second;
-  } arguments = {-7, 2.5, "a string that is long enough to need more than the first packet, or two", 'x', 1l << 40, ""};
-  int length = __ompcc_print_on_host(STANDARD_OUTPUT, "%d %.2f [%s] %c %ld [%s] from a format that also takes two packets\n", &arguments);
+  } arguments = {-7,  2.5,      "a string that is long enough to need more than the first packet, or two",
+                 'x', 1l << 40, ""};
+  int length = __ompcc_print_on_host(
+      STANDARD_OUTPUT, "%d %.2f [%s] %c %ld [%s] from a format that also takes two packets\n", &arguments);
   __ompcc_print_on_host(STANDARD_ERROR, "that was %d bytes\n", &length);
   __ompcc_print_on_host(STANDARD_OUTPUT, "no arguments\n", NULL);
 }
 
 // `extra` holds the arguments' address and, two entries on, the address of their size.
-int cuLaunchKernel(const Symbol *kernel, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
-                   unsigned, void *, void **, void **extra) {
+int cuLaunchKernel(const Symbol *kernel, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned,
+                   unsigned, unsigned, void *, void **, void **extra) {
   print_launch(kernel->name, blocks, threads, extra[1], parameter_count(kernel));
   if (uses_rpc) print_through_rpc();
   return 0;

@@ -7,6 +7,7 @@ typedef int Visitor(Handle, void *data);
 
 #define GIVE(Type, value) return *(Type *)result = (value), 0
 
+// clang-format off
 SUCCEEDS(hsa_init) SUCCEEDS(hsa_shut_down) SUCCEEDS(hsa_signal_destroy) SUCCEEDS(hsa_queue_destroy)
 SUCCEEDS(hsa_executable_create) SUCCEEDS(hsa_executable_create_alt) SUCCEEDS(hsa_executable_destroy)
 SUCCEEDS(hsa_executable_freeze) SUCCEEDS(hsa_executable_iterate_symbols) SUCCEEDS(hsa_executable_load_code_object)
@@ -14,12 +15,15 @@ SUCCEEDS(hsa_executable_load_agent_code_object) SUCCEEDS(hsa_code_object_deseria
 SUCCEEDS(hsa_code_object_destroy) SUCCEEDS(hsa_code_object_reader_destroy) SUCCEEDS(hsa_amd_memory_pool_free)
 SUCCEEDS(hsa_amd_agents_allow_access) SUCCEEDS(hsa_amd_memory_unlock) SUCCEEDS(hsa_amd_memory_fill)
 SUCCEEDS(hsa_amd_register_system_event_handler) SUCCEEDS(hsa_amd_pointer_info)
+// clang-format on
 
 int hsa_status_string(int, void *result) { GIVE(const char *, "the stand-in refused"); }
 int hsa_system_get_info(int, void *) { return ERROR; }
 int hsa_iterate_agents(Visitor *visit, void *data) { return visit(HOST, data) ?: visit(GPU, data); }
 int hsa_agent_iterate_isas(Handle agent, Visitor *visit, void *data) { return visit(agent, data); }
-int hsa_amd_agent_iterate_memory_pools(Handle agent, Visitor *visit, void *data) { return visit(agent, data); }
+int hsa_amd_agent_iterate_memory_pools(Handle agent, Visitor *visit, void *data) {
+  return visit(agent, data);
+}
 
 int hsa_agent_get_info(Handle agent, int attribute, void *result) {
   switch (attribute) {
@@ -50,13 +54,16 @@ int hsa_amd_memory_pool_get_info(Handle pool, int attribute, void *result) {
     case 0: GIVE(uint32_t, 0);  // The global segment.
     case 1: GIVE(uint32_t, pool == GPU ? COARSE_GRAINED : FINE_GRAINED | FOR_ARGUMENTS);
     case 2: GIVE(size_t, 1ul << 34);
-    case 6: case 7: GIVE(size_t, 4096);
+    case 6:
+    case 7: GIVE(size_t, 4096);
     default: GIVE(bool, true);
   }
 }
 
 int hsa_amd_agent_memory_pool_get_info(Handle, Handle, int, void *result) { GIVE(uint32_t, 1); }
-int hsa_amd_memory_pool_allocate(Handle, size_t size, uint32_t, void *result) { GIVE(void *, allocate(size)); }
+int hsa_amd_memory_pool_allocate(Handle, size_t size, uint32_t, void *result) {
+  GIVE(void *, allocate(size));
+}
 int hsa_amd_memory_lock(void *host, size_t, void *, int, void *result) { GIVE(void *, host); }
 int hsa_memory_copy(void *to, const void *from, size_t size) { return memcpy(to, from, size), 0; }
 
@@ -113,7 +120,9 @@ int hsa_amd_signal_create(int64_t value, uint32_t, void *, uint64_t, Signal **re
   *result = calloc(1, sizeof **result);
   return (*result)->value = value, 0;
 }
-int hsa_signal_create(int64_t value, uint32_t, void *, Signal **result) { return hsa_amd_signal_create(value, 0, 0, 0, result); }
+int hsa_signal_create(int64_t value, uint32_t, void *, Signal **result) {
+  return hsa_amd_signal_create(value, 0, 0, 0, result);
+}
 int64_t hsa_signal_load_scacquire(Signal *signal) { return signal->value; }
 int64_t hsa_signal_wait_scacquire(Signal *signal, int, int64_t, uint64_t, int) { return signal->value; }
 void hsa_signal_store_screlease(Signal *signal, int64_t value) { signal->value = value; }
@@ -123,7 +132,8 @@ int hsa_amd_signal_async_handler(Signal *signal, int, int64_t, bool (*handle)(in
   return handle(signal->value, data), 0;
 }
 
-int hsa_amd_memory_async_copy(void *to, Handle, const void *from, Handle, size_t size, uint32_t, void *, Signal *done) {
+int hsa_amd_memory_async_copy(void *to, Handle, const void *from, Handle, size_t size, uint32_t, void *,
+                              Signal *done) {
   memcpy(to, from, size);
   return done->value--, 0;
 }
@@ -135,10 +145,13 @@ int hsa_queue_create(Handle, uint32_t size, uint32_t, void *, void *, uint32_t, 
   return queue->doorbell->rung_for = queue, 0;
 }
 uint64_t hsa_queue_load_read_index_scacquire(Queue *queue) { return queue->read; }
-uint64_t hsa_queue_add_write_index_relaxed(Queue *queue, uint64_t count) { return (queue->written += count) - count; }
+uint64_t hsa_queue_add_write_index_relaxed(Queue *queue, uint64_t count) {
+  return (queue->written += count) - count;
+}
 
 static void dispatch(const Packet *packet) {
-  uint32_t size = ((const Descriptor *)packet->kernel->memory)->arguments_size, threads = packet->block_size[0];
+  uint32_t size = ((const Descriptor *)packet->kernel->memory)->arguments_size,
+           threads = packet->block_size[0];
   int slots = size % IMPLICIT_ARGUMENTS / 8;
   print_launch(packet->kernel->name, packet->grid_size[0] / threads, threads, packet->arguments, slots);
   // The kernel looks for the block count right after its own parameters.

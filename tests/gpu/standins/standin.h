@@ -22,7 +22,8 @@ static void *allocate(size_t size) {
 }
 
 // A pointer to device memory is shown by its first four bytes, and anything else as a number.
-static void print_launch(const char *kernel, unsigned blocks, unsigned threads, const uint64_t *slots, int count) {
+static void print_launch(const char *kernel, unsigned blocks, unsigned threads, const uint64_t *slots,
+                         int count) {
   const char *parent = strchr(strchr(kernel + strlen("__omp_offloading_"), '_') + 1, '_') + 1;
   printf("%.*s: %u x %u (", (int)(strrchr(parent, '_') - parent), parent, blocks, threads);
   for (int slot = 0; slot < count; slot++) {
@@ -62,7 +63,9 @@ static Symbol *load_symbol(const char *image, const char *table_name, const char
   const char *names = image + section_at(image, table->sh_link)->sh_offset;
   const Elf64_Sym *entry = (const Elf64_Sym *)(image + table->sh_offset);
   for (size_t left = table->sh_size / sizeof *entry; left > 0; left--, entry++) {
-    if (strcmp(names + entry->st_name, name) || !entry->st_shndx || ELF64_ST_BIND(entry->st_info) == STB_LOCAL) continue;
+    if (strcmp(names + entry->st_name, name) || !entry->st_shndx ||
+        ELF64_ST_BIND(entry->st_info) == STB_LOCAL)
+      continue;
     const Elf64_Shdr *home = section_at(image, entry->st_shndx);
     Symbol *symbol = malloc(sizeof *symbol);
     *symbol = (Symbol){strdup(name), entry->st_size, allocate(entry->st_size)};
