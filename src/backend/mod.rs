@@ -218,3 +218,15 @@ fn use_init_arrays(module: &Module<'_>) {
         }
     }
 }
+
+#[test]
+fn a_fatal_error_in_llvm_is_an_error() {
+    let needs_a_missing_feature = "declare i32 @llvm.x86.sse42.crc32.32.32(i32, i32)
+define i32 @f(i32 %x) { %y = call i32 @llvm.x86.sse42.crc32.32.32(i32 %x, i32 %x) ret i32 %y }";
+    let context = Box::leak(Box::new(Context::create()));
+    let text = MemoryBuffer::create_from_memory_range_copy(needs_a_missing_feature.as_bytes(), "f");
+    let module = std::mem::ManuallyDrop::new(context.create_module_from_ir(text).unwrap());
+    let target = Target::new(&Side::Host, Optimization::Default).unwrap();
+    target.adopt(&module);
+    assert!(target.emit(&module, Format::Object).unwrap_err().to_string().contains("Cannot select"));
+}
