@@ -66,9 +66,14 @@ pub fn link<'ctx>(
     inputs: &[Input<'_>],
     options: &Options,
 ) -> Result<Program<'ctx>> {
+    refuse_old_nvidia(device)?;
     let target = Target::new(&Side::Device(device.clone()), options.optimization)?;
     let optimizes = options.optimization != Optimization::None;
     let module = join(context, &target, inputs)?;
+    if optimizes && device.kind == DeviceKind::Nvptx {
+        // ptxas refuses to optimise code that has it.
+        module.strip_debug_info();
+    }
     let exports = Exports::read(&module);
     exports.hide_the_rest(&module);
     if !exports.has_indirect_functions {
@@ -119,6 +124,17 @@ pub fn link<'ctx>(
     }
     target.run_passes(&module, "globaldce")?;
     Ok(Program { module, report })
+}
+
+/// The runtime's locks and barriers need every lane of a warp to make progress by itself.
+fn refuse_old_nvidia(device: &Device) -> Result<()> {
+    match device.arch.strip_prefix("sm_").map(str::parse::<u32>) {
+        Some(Ok(..70)) => Err(Error::message(format!(
+            "{} is too old: the device runtime needs sm_70 or later",
+            device.arch
+        ))),
+        _ => Ok(()),
+    }
 }
 
 fn join<'ctx>(context: &'ctx Context, target: &Target, inputs: &[Input<'_>]) -> Result<Module<'ctx>> {

@@ -102,3 +102,17 @@ fn one_kernel_does_not_raise_anothers_resources() {
         );
     }
 }
+
+#[test]
+fn debug_information_does_not_stop_a_build() {
+    let scratch = Scratch::with(&[("a.c", &format!("{SPMD}int main(void) {{}}"))]);
+    scratch.run(
+        "ompcc -g -O2 --verify --offload-arch=gfx90a,sm_80 a.c -lm && ompcc -g --offload-arch=sm_80 a.c -lm",
+    );
+}
+
+#[test]
+fn an_nvidia_gpu_whose_warps_run_in_lockstep_is_refused() {
+    let scratch = Scratch::with(&[("a.c", SPMD)]);
+    scratch.refuse("ompcc --offload-arch=sm_60 --offload-device-only a.c", "needs sm_70 or later");
+}
