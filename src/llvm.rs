@@ -14,5 +14,5 @@ mod values;
 pub(crate) use backend::*;
 pub use builder::{Bounds, Instructions};
 pub(crate) use crash::report_crashes;
-pub use debug::{DebugBuilder, DebugNode, Declared};
+pub use debug::{DebugBuilder, DebugNode, Declared, Detail};
 pub use values::*;

@@ -11,6 +11,8 @@ __attribute__((weak)) extern int absent;
 static void absent_function(void) __attribute__((weakref("nowhere")));
 static int original(void) { return 3; }
 int other_name(void) __attribute__((alias("original")));
+int other_name(void);
+#pragma weak weak_name = placed
 struct { char tag; int *pointer; } variable = {4, &order};
 extern __typeof__(variable) variable_alias __attribute__((alias("variable")));
 int labelled(void) __asm__("defined_elsewhere");
@@ -25,7 +27,10 @@ typedef unsigned Byte __attribute__((mode(QI)));
 static int punned(float *real, AnyInt *whole) { *real = 1; *whole = 0; return *real; }
 __attribute__((target("sse4.2,popcnt"))) static int bits(unsigned x) { return __builtin_popcount(x); }
 
+int weak_name(void);
+
 int main(void) {
+  CHECK(weak_name() == 6);
   CHECK(order == 12 && overridden() == 2 && !&absent && !absent_function && other_name() == 3 && labelled() == 5);
   CHECK(variable_alias.tag == 4 && __stop_entries - __start_entries == 8 && __start_entries[0] + __start_entries[4] == 30);
   _Alignas(512) char local;

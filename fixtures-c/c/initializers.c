@@ -22,6 +22,8 @@ static union { char small; double large; } partial = {1};
 static const struct Point origin = {3, 4};
 static struct Point copies[] = {origin, (struct Point){5, 6}};
 static struct { struct Point p; } overridden = {.p = (struct Point){1, 2}, .p.y = 9};
+static const struct Shape triangles[] = {{}, {.corners[2] = {7, 8}}};
+static struct Point picked = 1 ? triangles[1].corners[2] : origin;
 int tentative[];
 
 static int calls;
@@ -53,6 +55,7 @@ int main(void) {
   CHECK(wide[1] == 0x20ac && !wide[2] && sizeof halves == 8 && halves[1] == 0xd83d);
   CHECK(precise[0] == UNKNOWN(1.0L) / 3 && __builtin_signbit(precise[1]) && ((char *)&partial)[7] == 0);
   CHECK(copies[0].y == 4 && copies[1].x == 5 && overridden.p.x == 1 && overridden.p.y == 9);
+  CHECK(picked.y == 8);
   dirty();
   automatic();
 }

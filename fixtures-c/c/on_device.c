@@ -1,4 +1,5 @@
 // The parts of C that a GPU's calling convention, address spaces or lack of a support library touch.
+// flags: -g
 #include <complex.h>
 #include <stdarg.h>
 #include <stdatomic.h>

@@ -69,6 +69,7 @@ impl<'t> Importer<'t> {
         let mut info = SymbolInfo {
             name: decl.name().into_owned(),
             linkage: if decl.is_external() { Linkage::External } else { Linkage::Internal },
+            alias_of: decl.alias().map(|alias| alias.aliasee().into_owned()),
             declare_target: self.declare_target(decl),
             span: self.span(definition.unwrap_or(decl).location()),
             ..SymbolInfo::default()
@@ -86,7 +87,6 @@ impl<'t> Importer<'t> {
         {
             match attribute.kind() {
                 "AsmLabel" => info.name = attribute.asm_label().into_owned(),
-                "Alias" => info.alias_of = Some(attribute.aliasee().into_owned()),
                 "Section" => info.section = Some(attribute.section().into_owned()),
                 "Used" | "Retain" => info.used = true,
                 "Weak" | "WeakImport" => info.linkage = Linkage::Weak,
@@ -317,7 +317,7 @@ impl<'t> Importer<'t> {
 
 /// The declaration that gives a function its body or a variable its storage.
 fn definition_of(decl: Decl) -> Option<Decl> {
-    if decl.latest().attribute("Alias").is_some() {
+    if decl.alias().is_some() {
         return None;
     }
     match decl.kind() {

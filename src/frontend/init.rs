@@ -63,9 +63,32 @@ impl<'t> Importer<'t> {
             ("CompoundLiteralExpr" | "ImplicitCastExpr" | "CStyleCastExpr", ..) => {
                 self.static_initializer(init.child(0))
             }
+            ("ConditionalOperator", ..) if let Some(holds) = self.constant_condition(init.child(0)) => {
+                self.static_initializer(init.child(if holds { 1 } else { 2 }))
+            }
+            ("MemberExpr", ..) if !init.is_arrow() => {
+                self.part_of_constant(build, init, init.child(0), init.member().field_index())
+            }
+            ("ArraySubscriptExpr", ..) if init.subscript_base().cast_kind() == "ArrayToPointerDecay" => {
+                let index = self.integer_constant(init.subscript_index())?;
+                self.part_of_constant(build, init, init.subscript_base().child(0), index as u64)
+            }
             (.., Some(original)) => self.static_initializer(original),
             _ => Err(self.unsupported(init.location(), "this constant initialiser")),
         }
+    }
+
+    fn part_of_constant(
+        &mut self,
+        build: Builder<'t>,
+        part: Stmt<'t>,
+        whole: Stmt<'t>,
+        index: u64,
+    ) -> Result<ExprId> {
+        let (whole, zero) =
+            (self.static_initializer(whole)?, build.zero(self.value_type_of(part, build.span)?));
+        let ExprKind::Aggregate(members) = &self.unit[whole].kind else { return Ok(zero) };
+        Ok(members.iter().find(|member| member.0 == index).map_or(zero, |member| member.1))
     }
 
     fn initializer_list(&mut self, build: Builder<'t>, list: Stmt<'t>, when: When) -> Result<ExprId> {

@@ -5,10 +5,9 @@ use std::ptr::null_mut;
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::Context;
-use inkwell::debug_info::{DWARFEmissionKind, DWARFSourceLanguage, DebugInfoBuilder};
 use inkwell::llvm_sys::core::{LLVMGlobalSetMetadata, LLVMMetadataAsValue, LLVMReplaceMDNodeOperandWith};
 use inkwell::llvm_sys::debuginfo::*;
-use inkwell::llvm_sys::prelude::LLVMMetadataRef;
+use inkwell::llvm_sys::prelude::{LLVMDIBuilderRef, LLVMMetadataRef};
 use inkwell::module::Module;
 use inkwell::values::{AsValueRef, FunctionValue, GlobalValue};
 
@@ -29,17 +28,34 @@ pub struct Declared<'a, 'c> {
 
 /// Describes one compilation unit. Sizes and offsets are in bits.
 pub struct DebugBuilder<'c> {
-    builder: DebugInfoBuilder<'c>,
+    builder: LLVMDIBuilderRef,
     context: &'c Context,
     optimized: bool,
     pub unit: DebugNode<'c>,
+}
+
+impl Drop for DebugBuilder<'_> {
+    fn drop(&mut self) {
+        // SAFETY: nothing else owns the builder.
+        unsafe { LLVMDisposeDIBuilder(self.builder) }
+    }
+}
+
+/// How much is written to the object.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Everything = 1,
+    LineTables = 2,
+    /// Lines, as assembler directives with no sections.
+    LineDirectives = 3,
 }
 
 /// One call that makes a node.
 macro_rules! node {
     ($self:ident.$function:ident($($argument:expr),* $(,)?)) => {
         // SAFETY: nodes live as long as the context, and each length is that of the text or list before it.
-        DebugNode(unsafe { $function($self.builder.as_mut_ptr(), $($argument),*) }, PhantomData)
+        DebugNode(unsafe { $function($self.builder, $($argument),*) }, PhantomData)
     };
 }
 
@@ -56,23 +72,70 @@ impl<'c> DebugBuilder<'c> {
         context: &'c Context,
         module: &Module<'c>,
         [file, directory]: [&str; 2],
-        full: bool,
+        detail: Detail,
         optimized: bool,
     ) -> Self {
-        let kind = if full { DWARFEmissionKind::Full } else { DWARFEmissionKind::LineTablesOnly };
-        let (language, producer) = (DWARFSourceLanguage::C11, concat!("ompcc ", env!("CARGO_PKG_VERSION")));
-        let (builder, unit) = module.create_debug_info_builder(
-            true, language, file, directory, producer, optimized, "", 0, "", kind, 0, false, false, "", "",
-        );
-        Self { builder, context, optimized, unit: DebugNode(unit.as_mut_ptr(), PhantomData) }
+        type Text = *const std::ffi::c_char;
+        unsafe extern "C" {
+            // llvm-sys's enumeration lacks a kind that LLVM takes.
+            #[link_name = "LLVMDIBuilderCreateCompileUnit"]
+            fn create_unit(
+                builder: LLVMDIBuilderRef,
+                language: LLVMDWARFSourceLanguage,
+                file: LLVMMetadataRef,
+                producer: Text,
+                _: usize,
+                optimized: i32,
+                flags: Text,
+                _: usize,
+                runtime: u32,
+                split_name: Text,
+                _: usize,
+                kind: Detail,
+                split_id: u32,
+                split_inlining: i32,
+                profiling: i32,
+                root: Text,
+                _: usize,
+                kit: Text,
+                _: usize,
+            ) -> LLVMMetadataRef;
+        }
+        // SAFETY: the module is live, and the builder is disposed of once.
+        let builder = unsafe { LLVMCreateDIBuilder(module.as_mut_ptr()) };
+        let mut this = Self { builder, context, optimized, unit: DebugNode::default() };
+        let (language, none) = (LLVMDWARFSourceLanguage::LLVMDWARFSourceLanguageC11, text(""));
+        let (file, producer) = (this.file(file, directory), concat!("ompcc ", env!("CARGO_PKG_VERSION")));
+        this.unit = node!(this.create_unit(
+            language,
+            file.0,
+            text(producer),
+            producer.len(),
+            optimized.into(),
+            none,
+            0,
+            0,
+            none,
+            0,
+            detail,
+            0,
+            0,
+            0,
+            none,
+            0,
+            none,
+            0,
+        ));
+        this
     }
 
     pub fn finish(self) {
-        self.builder.finalize();
+        // SAFETY: the builder is live.
+        unsafe { LLVMDIBuilderFinalize(self.builder) }
     }
 
     pub fn file(&self, name: &str, directory: &str) -> DebugNode<'c> {
-        DebugNode(self.builder.create_file(name, directory).as_mut_ptr(), PhantomData)
+        node!(self.LLVMDIBuilderCreateFile(text(name), name.len(), text(directory), directory.len()))
     }
 
     pub fn location(&self, scope: DebugNode<'c>, line: u32, column: u32) -> DebugNode<'c> {
@@ -169,8 +232,7 @@ impl<'c> DebugBuilder<'c> {
     ) {
         let mut dereference = [0x06];
         let expression = node!(self.LLVMDIBuilderCreateExpression(dereference.as_mut_ptr(), indirect.into()));
-        let (builder, address, block) =
-            (self.builder.as_mut_ptr(), address.as_value_ref(), block.as_mut_ptr());
+        let (builder, address, block) = (self.builder, address.as_value_ref(), block.as_mut_ptr());
         // SAFETY: all are live.
         unsafe {
             LLVMDIBuilderInsertDeclareRecordAtEnd(
@@ -253,7 +315,7 @@ impl<'c> DebugBuilder<'c> {
         signed: bool,
     ) -> DebugNode<'c> {
         let enumerator = |(name, value): &(String, i64)| {
-            self.builder.create_enumerator(name, *value, !signed).as_mut_ptr()
+            node!(self.LLVMDIBuilderCreateEnumerator(text(name), name.len(), *value, (!signed).into())).0
         };
         let mut values: Vec<_> = values.iter().map(enumerator).collect();
         node!(self.LLVMDIBuilderCreateEnumerationType(

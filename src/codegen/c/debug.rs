@@ -11,7 +11,8 @@ use crate::cir::{
     TypeId, Unit, VarId,
 };
 use crate::codegen::{DebugInfo, Optimization, Options};
-use crate::llvm::{DebugBuilder, DebugNode, Declared, Value};
+use crate::device::{DeviceKind, Side};
+use crate::llvm::{DebugBuilder, DebugNode, Declared, Detail, Value};
 
 // DWARF's numbers.
 const BOOLEAN: u32 = 2;
@@ -44,12 +45,23 @@ pub struct DebugGen<'a, 'c> {
 }
 
 impl<'a, 'c> DebugGen<'a, 'c> {
-    pub fn new(context: &'c Context, module: &Module<'c>, unit: &'a Unit, options: &Options) -> Option<Self> {
+    pub fn new(
+        context: &'c Context,
+        module: &Module<'c>,
+        unit: &'a Unit,
+        side: &Side,
+        options: &Options,
+    ) -> Option<Self> {
         if options.debug_info == DebugInfo::None {
             return None;
         }
-        let (is_full, optimized) =
-            (options.debug_info == DebugInfo::Full, options.optimization != Optimization::None);
+        let detail = match options.debug_info {
+            // ptxas refuses to optimise a program if any part of it has debug sections.
+            _ if side.device_kind() == Some(DeviceKind::Nvptx) => Detail::LineDirectives,
+            DebugInfo::Full => Detail::Everything,
+            _ => Detail::LineTables,
+        };
+        let (is_full, optimized) = (detail == Detail::Everything, options.optimization != Optimization::None);
         let directory = options.debug_path(&std::env::current_dir().unwrap_or_default().to_string_lossy());
         let mut lengths = FxHashSet::default();
         for (_, var) in unit.vars.iter() {
@@ -59,7 +71,7 @@ impl<'a, 'c> DebugGen<'a, 'c> {
             context,
             module,
             [&options.debug_path(&unit.name), &directory],
-            is_full,
+            detail,
             optimized,
         );
         let (files, types, functions, scope, dimensions) = Default::default();

@@ -53,13 +53,13 @@ pub fn translate<'c>(
         symbols: symbols::Symbols::new(unit),
         aliasing: aliasing::TypeTree::new(context),
         attributes: attributes::common(context, side, options),
-        debug: debug::DebugGen::new(context, &llvm, unit, options),
+        debug: debug::DebugGen::new(context, &llvm, unit, side, options),
         addressed_labels: FxHashMap::default(),
         spare_access_groups: Vec::new(),
         llvm,
     };
     module.define_all()?;
-    if let Some(debug) = module.debug {
+    if let Some(debug) = module.debug.take() {
         debug.finish();
     }
     Ok(module.llvm)

@@ -1,7 +1,7 @@
 //! Regions: `target` and its maps, `teams`, `parallel` and its worksharing, and tasks.
 
 use super::loops::reduce;
-use super::scope::{Access, Scope, Shape, Variable};
+use super::scope::{Access, Operator, Scope, Shape, Variable};
 use super::statements::Generator;
 
 const TEAMS_LOOPS: [&str; 5] = [
@@ -15,7 +15,8 @@ const TEAMS_LOOPS: [&str; 5] = [
 impl Generator {
     /// A construct that one thread meets.
     pub fn construct(&mut self, scope: &Scope) {
-        match self.random.usize(..9) {
+        match self.random.usize(..10) {
+            5 => self.scan(scope),
             0..=2 => self.parallel("parallel", scope, String::new()),
             3 => self.tasks(&scope.without_reductions()),
             4 => self.loop_construct("taskloop", &scope.without_reductions(), " default(shared)".into()),
@@ -62,6 +63,7 @@ impl Generator {
         let mut scope = outer.clone();
         for variable in &mut scope.variables {
             let (clause, access) = match (variable.shape, self.random.usize(..6)) {
+                _ if variable.name.starts_with("global") => (Some("map(always, tofrom: "), Access::Write),
                 (Shape::Scalar, 0) => (None, Access::Read),
                 (Shape::Scalar, 1) => (Some("firstprivate("), Access::Read),
                 (Shape::Array, 0 | 1) => (None, Access::Write),
@@ -143,6 +145,7 @@ impl Generator {
                     self.line(format!("orphan{orphan}(5, &{});", cell.element("0", 0)));
                 }
                 4 => self.loop_construct("for simd", &scope.without_reductions(), String::new()),
+                6 => self.loop_construct("loop", &scope.without_reductions(), String::new()),
                 5 => {
                     self.loop_construct("for", &scope, " nowait".into());
                     self.line("#pragma omp barrier");
@@ -169,14 +172,31 @@ impl Generator {
     /// Tasks that a dependence puts in order.
     fn tasks(&mut self, scope: &Scope) {
         let (token, is_group) = (self.name("token"), self.random.bool());
-        self.line(format!("{{\nchar {token};\n{}{{", if is_group { "#pragma omp taskgroup\n" } else { "" }));
+        let (mut scope, mut reductions) = (scope.clone(), String::new());
+        for variable in scope
+            .variables
+            .iter_mut()
+            .filter(|each| is_group && each.listable && each.access == Access::Write)
+        {
+            if self.one_in(3) {
+                variable.access = Access::Accumulate(Operator(self.pick(variable.operators())), 0);
+                reduce(variable, &mut reductions);
+            }
+        }
+        let [declared, joined] =
+            [" task_", " in_"].map(|role| reductions.replace(" reduction", &format!("{role}reduction")));
+        let (scope, group) =
+            (&scope, if is_group { format!("#pragma omp taskgroup{declared}\n") } else { String::new() });
+        self.line(format!("{{\nchar {token};\n{group}{{"));
         for _ in 0..2 {
             let copied = self.variable(scope, |each| {
                 each.access == Access::Read && each.listable && each.shape != Shape::Array
             });
             let copied = copied.map(|each| format!(" firstprivate({})", each.name)).unwrap_or_default();
             let extra = self.pick(&["", "", " if(0)", " final(1)", " untied"]);
-            self.line(format!("#pragma omp task default(shared) depend(inout: {token}){copied}{extra}"));
+            self.line(format!(
+                "#pragma omp task default(shared) depend(inout: {token}){copied}{joined}{extra}"
+            ));
             self.block(scope.nested());
         }
         self.line(if is_group { "}\n}" } else { "}\n#pragma omp taskwait\n}" });

@@ -102,6 +102,12 @@ impl Generator {
         let is_owner = !has("distribute") || has("teams");
         let keeps_threads = matches!(directive, "for" | "distribute");
 
+        let may_copy_in = is_owner
+            && !(has("target") || has("loop") || directive == "simd" || directive.starts_with("for"));
+        let is_one_team = !(is_across_teams || has("target") || has("taskloop"));
+        let may_be_linear = depth == 1 && (has("for") || has("simd")) && is_one_team;
+        let may_order = has("for") && !(is_across_teams || scope.is_plain || is_triangular);
+
         let (mut first_lines, mut owned) = (Vec::new(), Vec::new());
         for mut variable in std::mem::take(&mut scope.variables) {
             let (name, is_scalar) = (variable.name.clone(), variable.shape == Shape::Scalar);
@@ -117,32 +123,31 @@ impl Generator {
                     owned.push(variable);
                     continue;
                 }
-                (Access::Write, 1)
-                    if may_copy_out
-                        && depth == 1
-                        && variable.ty == "u64"
-                        && (has("for") || has("simd"))
-                        && !is_across_teams
-                        && !has("target")
-                        && !has("taskloop") =>
-                {
+                (Access::Write, 1) if may_copy_out && may_be_linear && variable.ty == "u64" => {
                     clauses += &format!(" linear({name}: 3)");
                     first_lines.push(format!("{name} += 3;"));
                     owned.push(Variable { access: Access::Read, ..variable });
+                    continue;
+                }
+                (Access::Write, 2) if may_copy_out && has("for") && !is_across_teams => {
+                    clauses += &format!(" lastprivate(conditional: {name})");
+                    first_lines
+                        .push(format!("if ({number} % 3 == 0) {name} = {};", variable.converted(&number)));
+                    continue;
+                }
+                (Access::Write, 3 | 5) if is_scalar && may_order && !clauses.contains("ordered") => {
+                    clauses += " ordered";
+                    let value = variable.converted(&format!("(u64){name} * 3 + {number}"));
+                    first_lines.push(format!("#pragma omp ordered\n{name} = {value};"));
                     continue;
                 }
                 (Access::Write, _) => self.share(&mut variable, &scope, is_owner, &mut clauses),
                 (Access::Accumulate(..), _) if keeps_threads => {}
                 (Access::Accumulate(..), _) => reduce(&variable, &mut clauses),
                 (Access::Atomic(_) | Access::Critical(_), _) if scope.is_plain => continue,
+                // Clang refuses to copy a variable-length array into a task.
                 (Access::Read, 0 | 1)
-                    if variable.listable
-                        && !has("target")
-                        && !has("loop")
-                        && directive != "simd"
-                        && !(has("taskloop") && variable.shape == Shape::Array)
-                        && !directive.starts_with("for")
-                        && is_owner =>
+                    if variable.listable && may_copy_in && (is_scalar || !has("taskloop")) =>
                 {
                     clauses += &format!(" firstprivate({name})");
                 }
@@ -161,10 +166,17 @@ impl Generator {
         };
         if self.one_in(4) {
             let scratch = self.name("t");
-            self.hoisted += &format!("u64 {scratch};\n");
-            clauses += &format!(" private({scratch})");
-            first_lines.push(format!("{scratch} = {number} + 2;"));
-            owned.push(Variable { listable: true, ..Variable::scalar(scratch, "u64", Access::Write) });
+            self.hoisted += &format!("u64 {scratch}, {scratch}s[2];\n");
+            clauses += &format!(" private({scratch}, {scratch}s)");
+            first_lines.push(format!("{scratch}s[0] = {scratch}s[1] = {scratch} = {number} + 2;"));
+            let scalar = Variable { listable: true, ..Variable::scalar(scratch, "u64", Access::Write) };
+            owned.push(Variable {
+                name: format!("{}s", scalar.name),
+                shape: Shape::Array,
+                length: 2,
+                ..scalar.clone()
+            });
+            owned.push(scalar);
         }
         self.team_clauses(directive, &mut clauses);
         if !is_triangular {
@@ -196,6 +208,28 @@ impl Generator {
         scope.variables.push(Variable::scalar(number, "u64", Access::Read));
         self.statements(scope);
         self.line("}");
+    }
+
+    /// Running totals of an array, left in it.
+    pub fn scan(&mut self, scope: &Scope) {
+        let is_usable = |each: &Variable| {
+            each.access == Access::Write && each.ty.starts_with('u') && each.shape != Shape::Scalar
+        };
+        let Some(array) = self.variable(scope, is_usable) else { return };
+        let (total, mut clauses) = (self.name("total"), String::new());
+        let directive = self.pick(&["parallel for", "parallel for simd", "simd"]);
+        self.team_clauses(directive, &mut clauses);
+        let (input, output) = (format!("{total} += {total}s[i];"), format!("{}[i] = {total};", array.name));
+        let (first, kind, second) =
+            if self.random.bool() { (input, "in", output) } else { (output, "ex", input) };
+        let head = format!("for (int i = 0; i < {}; i++)", array.length);
+        self.line(format!(
+            "{{\nu64 {total} = 5, {total}s[{}];\n{head} {total}s[i] = {}[i];",
+            array.length, array.name
+        ));
+        self.line(format!("#pragma omp {directive}{clauses} reduction(inscan, +: {total})"));
+        self.line(format!("{head} {{\n{first}\n#pragma omp scan {kind}clusive({total})\n{second}\n}}"));
+        self.line(format!("{}[0] ^= {total};\n}}", array.name));
     }
 
     fn schedule_clauses(&mut self, has: &dyn Fn(&str) -> bool, clauses: &mut String) {

@@ -24,6 +24,8 @@ pub struct Generator {
     pub text: String,
     /// Declarations for the top of the current function.
     pub hoisted: String,
+    /// Declarations for before it.
+    globals: String,
     names: usize,
     /// How many of the functions `helperN` and `orphanN` exist.
     pub helpers: usize,
@@ -35,6 +37,7 @@ impl Generator {
             random: Rng::with_seed(seed),
             text: String::new(),
             hoisted: String::new(),
+            globals: String::new(),
             names: 0,
             helpers: 0,
         }
@@ -80,11 +83,28 @@ impl Generator {
 
     fn function(&mut self, head: &str, body: impl FnOnce(&mut Self)) -> String {
         body(self);
-        format!("{head} {{\n{}{}}}\n\n", std::mem::take(&mut self.hoisted), std::mem::take(&mut self.text))
+        let [globals, hoisted, text] =
+            [&mut self.globals, &mut self.hoisted, &mut self.text].map(std::mem::take);
+        format!("{globals}{head} {{\n{hoisted}{text}}}\n\n")
     }
 
     fn case(&mut self) {
         let mut scope = Scope::default();
+        if self.one_in(3) {
+            let (name, shape) = (self.name("global"), self.pick(&[Shape::Scalar, Shape::Array]));
+            let (length, declarator) =
+                if shape == Shape::Array { (50, "[50] = {4, 5}") } else { (1, " = 6") };
+            self.globals +=
+                &format!("static u64 {name}{declarator};\n#pragma omp declare target enter({name})\n");
+            scope.variables.push(Variable {
+                name,
+                ty: "u64",
+                shape,
+                length,
+                access: Access::Write,
+                listable: true,
+            });
+        }
         (0..self.random.usize(3..7)).for_each(|_| self.declaration(&mut scope));
         if self.one_in(5) {
             self.construct(&scope)
