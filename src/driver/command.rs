@@ -1,19 +1,17 @@
 //! Carries out an [`Invocation`].
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::compile::{self, Compiled, Options, Product, Sides};
-use super::flags::{self, Goal, Input, Invocation, Language};
+use super::flags::{self, Goal, Input, Invocation, Language, named_after};
 use super::link::{Fresh, Link};
 use super::output::{self, Access};
 use super::report::Console;
 use super::tools::{self, Tools};
-use super::{dependencies, explain, threads};
+use super::{delegate, dependencies, explain, threads};
 use crate::backend::Format;
 use crate::device::{Device, HOST_TRIPLE, Side};
 use crate::diagnostics::{Diagnostic, Error, Result};
-use crate::frontend::OpenMp;
 
 pub(super) fn run(mut invocation: Invocation, console: &mut Console<'_>) -> Result<()> {
     console.err_is_terminal = invocation.colour.unwrap_or(console.err_is_terminal);
@@ -130,13 +128,17 @@ impl Command<'_> {
         let sides = Vec::from_iter(host.into_iter().chain(devices)).join(", ");
         for (path, language) in self.invocation.sources() {
             console.remark(&match language {
-                _ if self.invocation.goal == Goal::Preprocess => {
-                    tools::command_line(&tools::clang(), &self.clang_arguments("-E", path, language))
-                }
+                _ if self.invocation.goal == Goal::Preprocess => tools::command_line(
+                    &tools::clang(),
+                    &delegate::arguments(self.invocation, &Side::Host, "-E", path, language),
+                ),
                 Language::C | Language::Header => {
                     format!(" (in-process) compile {} for {sides}\n", path.display())
                 }
-                _ => tools::command_line(&tools::clang(), &self.clang_arguments("-c", path, language)),
+                _ => tools::command_line(
+                    &tools::clang(),
+                    &delegate::arguments(self.invocation, &Side::Host, "-c", path, language),
+                ),
             });
         }
         if self.invocation.goal == Goal::Link {
@@ -145,38 +147,9 @@ impl Command<'_> {
         Ok(())
     }
 
-    /// For `-E`, and for assembling with `-c`. The result goes to standard output.
-    fn clang_arguments(self, stage: &str, path: &Path, language: Language) -> Vec<OsString> {
-        let Invocation { compile, dependencies, .. } = self.invocation;
-        let frontend = &compile.frontend;
-        let mut arguments = [stage, "-Qunused-arguments", "-o", "-"].map(OsString::from).to_vec();
-        if frontend.openmp == OpenMp::On {
-            let version = frontend.openmp_version.unwrap_or(52);
-            arguments.extend(["-fopenmp".into(), format!("-fopenmp-version={version}").into()]);
-        }
-        if dependencies.enabled {
-            let target = self.dependency_target(path);
-            arguments.extend(["-MF".into(), target.with_extension("d").into()]);
-            arguments.extend(
-                ["-MQ".into(), target.into()].into_iter().filter(|_| dependencies.targets.is_empty()),
-            );
-        }
-        for more in [
-            &frontend.arguments,
-            &frontend.host_arguments,
-            &frontend.machine_arguments,
-            &self.invocation.preprocessor_arguments,
-            &self.invocation.assembler_arguments,
-        ] {
-            arguments.extend_from_slice(more);
-        }
-        arguments.extend(["-x".into(), language.name().into(), path.into()]);
-        arguments
-    }
-
     fn preprocess(self, console: &mut Console<'_>) -> Result<()> {
         for (path, language) in self.invocation.sources() {
-            let text = self.tools.run(&tools::clang(), &self.clang_arguments("-E", path, language))?;
+            let text = delegate::preprocess(self.invocation, path, language, self.tools)?;
             self.deliver(
                 self.invocation.output.as_deref().unwrap_or("-".as_ref()),
                 &text,
@@ -197,8 +170,10 @@ impl Command<'_> {
                 Language::C | Language::Header => translate_c(path, &self.invocation.options_for(path)?)?,
                 _ if self.invocation.goal < Goal::Object => Compiled::default(),
                 _ => {
-                    let object =
-                        self.tools.run(&tools::clang(), &self.clang_arguments("-c", path, language))?;
+                    let object = self.tools.run(
+                        &tools::clang(),
+                        &delegate::arguments(self.invocation, &Side::Host, "-c", path, language),
+                    )?;
                     Compiled { outputs: vec![(Side::Host, object)], ..Compiled::default() }
                 }
             };
@@ -313,23 +288,13 @@ impl Command<'_> {
         output::write(path, bytes, access)
     }
 
-    fn dependency_target(self, source: &Path) -> PathBuf {
-        let named = self.invocation.output.clone().filter(|path| path.as_os_str() != "-");
-        named.unwrap_or_else(|| named_after(source, "o"))
-    }
-
     fn write_dependencies(self, source: &Path, compiled: &Compiled, console: &mut Console<'_>) -> Result<()> {
         let flags = &self.invocation.dependencies;
         if !flags.enabled || compiled.files.is_empty() {
             return Ok(());
         }
-        let target = self.dependency_target(source);
+        let target = self.invocation.dependency_target(source);
         let path = flags.file.clone().unwrap_or_else(|| target.with_extension("d"));
         self.deliver(&path, &dependencies::rule(flags, &target, &compiled.files), Access::Data, console)
     }
-}
-
-/// `folder/name.c` gives `name.o`, in the current folder.
-fn named_after(source: &Path, extension: &str) -> PathBuf {
-    Path::new(source.file_name().unwrap_or_default()).with_extension(extension)
 }

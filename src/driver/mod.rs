@@ -4,6 +4,7 @@
 mod command;
 mod compile;
 mod database;
+mod delegate;
 mod dependencies;
 mod explain;
 mod flags;

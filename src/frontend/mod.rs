@@ -26,6 +26,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::cir::Unit;
 use crate::device::{Device, Side};
 use crate::diagnostics::{Diagnostic, Error, Result, Severity};
+pub(crate) use arguments::for_side as clang_arguments;
 use clang::{Source, Tree};
 
 /// How to parse.

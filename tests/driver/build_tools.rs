@@ -59,3 +59,15 @@ int main(int argc, char **argv) {
     let local = "--allow-run-as-root --oversubscribe --mca plm isolated --mca pml ob1 --mca btl self,vader";
     assert_eq!(scratch.run(&format!("mpirun {local} -n 2 ./a.out")), "265\n");
 }
+
+#[test]
+fn ccache_sees_what_only_a_gpu_reads() {
+    let source = "#ifdef __AMDGCN__\n#include \"gpu.h\"\n#else\n#define VALUE 0\n#endif
+int main(void) { int x;\n#pragma omp target map(from: x)\nx = VALUE;\nreturn x != WANTED; }\n";
+    let scratch = crate::common::Scratch::with(&[("a.c", &source.replace("WANTED", "2"))]);
+    let build = "CCACHE_DIR=$PWD/cache ccache ompcc --offload-device=vgpu -c a.c; ompcc a.o";
+    scratch.run(&format!(
+        "echo '#define VALUE 1' > gpu.h; {build}; echo '#define VALUE 2' > gpu.h; {build}; ./a.out"
+    ));
+    assert!(scratch.run("ompcc --offload-device=amdgcn --offload-device-only -E a.c").contains("x = 2;"));
+}

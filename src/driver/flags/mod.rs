@@ -264,9 +264,7 @@ impl Invocation {
         if self.build_folder.is_some() && self.goal > Goal::Explain {
             return Err(Error::message("-p needs --explain"));
         }
-        if self.goal == Goal::Preprocess && self.compile.sides == Sides::DevicesOnly {
-            return Err(Error::message("preprocessing for a device is not supported"));
-        }
+
         if self.compile.sides == Sides::DevicesOnly && self.compile.frontend.devices.is_empty() {
             return Err(Error::message("--offload-device-only needs a device"));
         }
@@ -276,6 +274,12 @@ impl Invocation {
         Ok(())
     }
 
+    /// What a dependency file says that `source` makes.
+    pub fn dependency_target(&self, source: &Path) -> PathBuf {
+        let named = self.output.clone().filter(|path| path.as_os_str() != "-");
+        named.unwrap_or_else(|| named_after(source, "o"))
+    }
+
     /// The source files, in order.
     pub fn sources(&self) -> impl Iterator<Item = (&PathBuf, Language)> {
         self.inputs.iter().filter_map(|input| match input {
@@ -283,6 +287,11 @@ impl Invocation {
             _ => None,
         })
     }
+}
+
+/// `folder/name.c` gives `name.o`, in the current folder.
+pub(super) fn named_after(source: &Path, extension: &str) -> PathBuf {
+    Path::new(source.file_name().unwrap_or_default()).with_extension(extension)
 }
 
 /// One flag as the user wrote it.

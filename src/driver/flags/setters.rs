@@ -116,6 +116,25 @@ pub fn add_debug_prefix(it: &mut Invocation, used: &Use) -> Result<()> {
     Ok(())
 }
 
+pub fn check_standard(_: &mut Invocation, used: &Use) -> Result<()> {
+    let name = used.text();
+    let is_known = match ["c", "gnu", "iso9899:"]
+        .into_iter()
+        .find_map(|family| Some((family, name.strip_prefix(family)?)))
+    {
+        Some(("iso9899:", year)) => {
+            ["1990", "199409", "1999", "2011", "2017", "2018", "2024"].contains(&year)
+        }
+        Some((_, year)) => ["89", "90", "99", "9x", "11", "1x", "17", "18", "23", "2x", "2y"].contains(&year),
+        None => false,
+    };
+    if is_known {
+        Ok(())
+    } else {
+        Err(Error::message(format!("'{}' does not name a standard of C, such as c99 or gnu23", used.flag)))
+    }
+}
+
 pub fn set_visibility(it: &mut Invocation, used: &Use) -> Result<()> {
     use Visibility::*;
     let choices = [("default", Default), ("protected", Protected), ("hidden", Hidden), ("internal", Hidden)];

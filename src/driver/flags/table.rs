@@ -133,7 +133,8 @@ static FLAGS: &[Flag] = &[
     flag("-MQ", Either, &[Preprocessor, Set(|it, used| it.dependencies.targets.push(quote_for_make(&used.value)))], ""),
 
     // The language, which the parser settles alone.
-    flag("-std= --std= -fgnuc-version= -fpack-struct -fbracket-depth= -fconstexpr- -fstrict-flex-arrays", Joined, &[Parser], ""),
+    flag("-std= --std=", Joined, &[Try(check_standard), Parser], ""),
+    flag("-fgnuc-version= -fpack-struct -fbracket-depth= -fconstexpr- -fstrict-flex-arrays", Joined, &[Parser], ""),
     flag("-ansi -fsigned-char -fno-signed-char -funsigned-char -fno-unsigned-char -fshort-enums -fno-short-enums
           -fshort-wchar -fno-short-wchar -fcommon -fno-common -fgnu89-inline -fno-gnu89-inline -fasm -fno-asm
           -fdollars-in-identifiers -fno-dollars-in-identifiers -fms-extensions -fno-ms-extensions -fhosted
@@ -193,7 +194,8 @@ static FLAGS: &[Flag] = &[
     flag("-l", Either, &[Linker], "-l NAME, -L FOLDER\tLink with a library; search FOLDER for libraries"),
     flag("-lomp -lgomp -liomp5 -lomptarget", Bare, &[Set(|it, _| it.link.names_openmp_runtime = true)], ""),
     flag("-L -T", Either, &[Linker], ""),
-    flag("-u -e -z -rpath", Separate, &[Linker], ""),
+    flag("-z", Either, &[Linker], ""),
+    flag("-u -e -rpath", Separate, &[Linker], ""),
     flag("-s", Bare, &[Linker], ""),
     flag("-Wl,", Joined, &[Set(|it, used| it.inputs.extend(used.pieces().map(Input::LinkerArgument)))], ""),
     flag("-Xlinker", Separate, &[Set(|it, used| it.inputs.push(Input::LinkerArgument(used.value.clone())))], ""),
