@@ -25,31 +25,32 @@ impl Library {
 
 pub(super) fn join(module: &Module<'_>, kind: DeviceKind) -> Result<Library> {
     let Some([runtime, math]) = runtime::bitcode(kind) else { return Ok(Library::default()) };
-    let mut wanted = Value::globals(module);
-    let own: FxHashSet<_> = wanted.iter().copied().collect();
-    wanted.retain(|&each| is_undefined(each));
-    let mut wanted: Vec<_> = wanted.iter().map(|each| each.name().into_owned()).collect();
-    let mut library = Library::default();
+    // Linking replaces declarations, so only the handles of definitions last.
+    let (undefined, own): (Vec<_>, Vec<_>) =
+        Value::globals(module).into_iter().partition(|&each| is_undefined(each));
+    let own: FxHashSet<_> = own.into_iter().filter(|each| !each.name().starts_with("llvm.")).collect();
+    let mut wanted: Vec<_> = undefined.iter().map(|each| each.name().into_owned()).collect();
     for bitcode in [runtime, math] {
         if !wanted.is_empty() {
-            library.0.extend(join_bitcode(module, bitcode, &mut wanted)?);
+            join_bitcode(module, bitcode, &mut wanted)?;
         }
     }
     let added = Value::globals(module).into_iter().filter(|each| !own.contains(each));
-    library.0.extend(added.map(|each| each.name().into_owned()));
-    Ok(library)
+    let mut names: FxHashSet<_> = added.map(|each| each.name().into_owned()).collect();
+    wanted.iter().for_each(|missing| _ = names.remove(missing));
+    Ok(Library(names))
 }
 
 pub(super) fn is_undefined(value: Value<'_>) -> bool {
     value.as_global().is_some_and(|global| global.is_declaration()) && !value.name().starts_with("llvm.")
 }
 
-/// Links what `bitcode` has of `wanted`, takes that off the list, and gives the names that it now has.
+/// Links what `bitcode` has of `wanted`, and takes that off the list.
 pub(super) fn join_bitcode(
     module: &Module<'_>,
     bitcode: &'static [u8],
     wanted: &mut Vec<String>,
-) -> Result<Vec<String>> {
+) -> Result<()> {
     let damaged = |problem: &str| Error::message(format!("internal error: the device runtime: {problem}"));
     let library = value::read_lazily(&module.get_context(), bitcode).ok_or_else(|| damaged("unreadable"))?;
     library.set_triple(&module.get_triple());
@@ -64,7 +65,6 @@ pub(super) fn join_bitcode(
             offered.insert(value.name().into_owned());
         }
     }
-    let mut taken = Vec::new();
     for name in std::mem::take(wanted) {
         let in_libc = format!("{LIBC_PREFIX}{name}");
         if offered.contains(&in_libc) {
@@ -73,10 +73,7 @@ pub(super) fn join_bitcode(
                 Some(existing) => declaration.replace_uses(existing),
                 None => declaration.as_global().expect("a global").set_name(&in_libc),
             }
-            taken.push(in_libc);
-        } else if offered.contains(&name) {
-            taken.push(name);
-        } else {
+        } else if !offered.contains(&name) {
             wanted.push(name);
         }
     }
@@ -91,7 +88,7 @@ pub(super) fn join_bitcode(
             global.set_linkage(Linkage::Internal);
         }
     }
-    Ok(taken)
+    Ok(())
 }
 
 fn find<'ctx>(module: &Module<'ctx>, name: &str) -> Option<Value<'ctx>> {

@@ -40,7 +40,9 @@ fn link<'ctx>(
         )
         .unwrap();
         let options = codegen::Options { optimization, ..Default::default() };
-        backend::write_bitcode(&codegen::generate(context, unit, &plan, &options).unwrap())
+        target(kind)
+            .emit(&codegen::generate(context, unit, &plan, &options).unwrap(), backend::Format::Bitcode)
+            .unwrap()
     };
     let bitcodes: Vec<_> = sources.iter().map(compile).collect();
     let inputs: Vec<_> = bitcodes.iter().map(|bitcode| program::Input { name: "a.c", bitcode }).collect();
