@@ -176,7 +176,7 @@ pub fn fat_object(
 }
 
 /// A module as bitcode.
-pub(crate) fn write_bitcode(module: &Module<'_>) -> Vec<u8> {
+pub fn write_bitcode(module: &Module<'_>) -> Vec<u8> {
     module.write_bitcode_to_memory().as_slice().to_vec()
 }
 

@@ -3,11 +3,14 @@
 pub(super) const CRASH_SIGNALS: [i32; 6] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP];
 
+/// Gives the pieces of a message to its argument.
+type Describe = fn(&mut dyn FnMut(&str));
+
 /// Makes a fault or an abort inside LLVM or Clang print what `describe` writes, and exit with status 1.
 ///
 /// `describe` runs in a signal handler, so it must not allocate or lock.
-pub(crate) fn report_crashes(describe: fn(&mut dyn FnMut(&str))) {
-    static DESCRIBE: std::sync::OnceLock<fn(&mut dyn FnMut(&str))> = std::sync::OnceLock::new();
+pub(crate) fn report_crashes(describe: Describe) {
+    static DESCRIBE: std::sync::OnceLock<Describe> = std::sync::OnceLock::new();
     extern "C" fn on_signal(_: i32) {
         // SAFETY: `write` and `_exit` may be called from a signal handler.
         unsafe {

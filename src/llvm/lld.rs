@@ -9,6 +9,7 @@ use rustix::process::Pid;
 #[repr(C)]
 struct Words(*const *const c_char, usize);
 
+#[allow(clippy::duplicated_attributes, reason = "each names another library")]
 #[link(name = "lldELF", kind = "static", modifiers = "-bundle")]
 #[link(name = "lldCommon", kind = "static", modifiers = "-bundle")]
 #[link(name = "libz.so.1", modifiers = "+verbatim")]
