@@ -14,7 +14,7 @@ const MATH_INTRINSICS: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh e
 /// Those that AMD's lowers accurately for `float`, in fewer instructions than libclc.
 const AMD_FLOAT_INTRINSICS: &str = "exp exp2 exp10 log log2 log10 ldexp";
 
-/// Clang knows no library functions on a GPU, but these are better optimised, and checked, as intrinsics.
+/// Where these were left as calls, they are still better optimised, and checked, as intrinsics.
 pub(super) fn for_memory_functions(module: &Module<'_>) -> Edit {
     let context = module.get_context();
     for name in ["memcpy", "memmove", "memset"] {
