@@ -6,8 +6,10 @@ mod common;
 mod calling_convention;
 mod csmith;
 mod debugger;
+mod ir_facts;
 mod large_input;
 mod offload;
+mod verifier;
 
 /// The seeds to try: `usual`, or the range in `OMPCC_TEST_SEEDS`, such as `100..1100`.
 fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {

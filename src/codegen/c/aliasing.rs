@@ -46,6 +46,35 @@ impl<'c> ModuleGen<'_, 'c> {
         Some(tag)
     }
 
+    /// The offset, size and tag of each scalar in a small struct, which a copy of it is likely to be split into.
+    pub fn member_tags(&mut self, record: TypeId) -> Option<MetadataValue<'c>> {
+        let (unit, mut operands) = (self.unit, Vec::<BasicMetadataValueEnum>::new());
+        let mut pending = vec![(0, record)];
+        if !matches!(unit[record], Type::Record(_)) || self.size(record) > 64 {
+            return None;
+        }
+        while let Some((offset, ty)) = pending.pop() {
+            let fields = unit.types.fields(ty);
+            match unit[ty] {
+                Type::Record(id)
+                    if !unit[id].is_union && fields.iter().all(|field| field.bit_width.is_none()) =>
+                {
+                    pending
+                        .extend(fields.iter().rev().map(|field| (offset + field.bit_offset / 8, field.ty)));
+                }
+                Type::Int(_) | Type::Float(_) | Type::Pointer(_) => {
+                    operands.extend(
+                        [offset, self.size(ty)]
+                            .map(|number| BasicMetadataValueEnum::from(self.int(64, number))),
+                    );
+                    operands.push(self.alias_tag(ty, Aliasing::ByType)?.into());
+                }
+                _ => return None,
+            }
+        }
+        Some(self.context.metadata_node(&operands))
+    }
+
     fn type_node(&mut self, ty: TypeId) -> MetadataValue<'c> {
         if let Some(&node) = self.aliasing.types.get(&ty) {
             return node;

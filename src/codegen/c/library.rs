@@ -2,7 +2,6 @@
 
 use super::expr::Operand;
 use super::function::FunctionGen;
-use super::place::Place;
 use crate::cir::{ExprId, FunctionId, Linkage, Purity, Type, UnaryOp};
 use crate::diagnostics::Result;
 
@@ -59,15 +58,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 self.intrinsic("llvm.abs", &[value, self.module.int(1, never_least)])
             }
             ("memcpy" | "memmove" | "memset", &[to, from, size]) if unit[canonical].body.is_none() => {
-                let (to, from, size) = (self.value(to)?, self.value(from)?, self.value(size)?);
-                let bytes = |address| Place::at(address, signature.result, 1);
-                let from = if name == "memset" {
-                    Err(self.ir.resize(from, self.module.int_type(8), false))
-                } else {
-                    Ok(bytes(from))
-                };
-                self.transfer(&format!("llvm.{name}"), bytes(to), from, size);
-                to
+                self.memory_function(&format!("llvm.{name}"), [to, from, size])?
             }
             _ => {
                 let is_real = |&ty: &_| ty == signature.result && matches!(unit[ty], Type::Float(_));

@@ -1,6 +1,7 @@
 //! Places: addresses that know their type, alignment and aliasing. Every load and store is made here.
 
-use inkwell::values::{CallSiteValue, InstructionOpcode as Op, InstructionValue};
+use inkwell::attributes::AttributeLoc;
+use inkwell::values::{InstructionOpcode as Op, InstructionValue};
 
 use super::aliasing::Aliasing;
 use super::expr::Operand;
@@ -140,7 +141,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         Place { address, ty, align, aliasing: Aliasing::Anything, ..whole }
     }
 
-    /// An array's element at a constant index.
+    /// An array's element, or a complex number's part, at a constant index.
     pub fn element(&self, array: Place<'c>, index: u64) -> Place<'c> {
         let ty = self.unit.types.element(array.ty).expect("an array");
         Place { aliasing: array.part_aliasing(), ..self.part(array, index * self.module.size(ty), ty) }
@@ -237,8 +238,8 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 let container = self.load_as(place, self.module.int_type(bits.container_bits));
                 self.extract_bits(container, bits, place.ty)
             }
-            (&Type::Complex(part), _) => {
-                let [real, imaginary] = [0, size / 2].map(|offset| self.load(self.part(place, offset, part)));
+            (Type::Complex(_), _) => {
+                let [real, imaginary] = [0, 1].map(|index| self.load(self.element(place, index)));
                 self.pair(real, imaginary)
             }
             (Type::Int(int), _) if u64::from(int.bits) != size * 8 => {
@@ -259,12 +260,9 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         let size = self.module.size(place.ty);
         match (&self.unit[place.ty], place.bit_field) {
             (_, Some(bits)) => return self.store_bits(place, bits, value),
-            (&Type::Complex(part), _) => {
+            (Type::Complex(_), _) => {
                 for index in 0..2 {
-                    self.store(
-                        self.part(place, u64::from(index) * size / 2, part),
-                        self.ir.member(value, index),
-                    );
+                    self.store(self.element(place, index.into()), self.ir.member(value, index));
                 }
             }
             (Type::Int(int), _) if u64::from(int.bits) != size * 8 => {
@@ -333,40 +331,58 @@ impl<'c> FunctionGen<'_, '_, 'c> {
 
     /// Copies between places that are the same or do not overlap.
     pub fn copy(&mut self, to: Place<'c>, from: Place<'c>, size: u64) {
-        if size != 0 {
-            self.transfer("llvm.memcpy", to, Ok(from), self.module.int(64, size));
+        if size == 0 {
+            return;
+        }
+        let copy = self.transfer("llvm.memcpy", to, Source::Place(from), self.module.int(64, size));
+        let is_typed = to.ty == from.ty && ![to.aliasing, from.aliasing].contains(&Aliasing::Anything);
+        if is_typed && let Some(members) = self.module.member_tags(to.ty) {
+            copy.set_metadata(members, self.module.context.get_kind_id("tbaa.struct")).expect("a node");
         }
     }
 
     pub fn clear(&mut self, place: Place<'c>, size: Value<'c>) {
         if !llvm::is_zero(size) {
-            self.transfer("llvm.memset", place, Err(self.module.int(8, 0)), size);
+            self.transfer("llvm.memset", place, Source::Byte(self.module.int(8, 0)), size);
         }
     }
 
-    /// Calls a memory intrinsic, from a place or of a byte.
-    pub fn transfer(
-        &mut self,
-        name: &str,
-        to: Place<'c>,
-        from: std::result::Result<Place<'c>, Value<'c>>,
-        size: Value<'c>,
-    ) {
-        let (pointer, source) =
-            (self.module.pointer_type(), from.map_or_else(|byte| byte, |from| from.address));
-        let types = [pointer, pointer, size.get_type()];
-        let volatile = self.module.int(1, to.volatile || from.is_ok_and(|from| from.volatile));
-        let call: CallSiteValue = self.call_intrinsic(
-            name,
-            &types[usize::from(from.is_err())..],
-            &[to.address, source, size, volatile],
-        );
-        for (index, place) in std::iter::once(to).chain(from).enumerate() {
-            call.set_alignment_attribute(
-                inkwell::attributes::AttributeLoc::Param(index as u32),
-                place.align as u32,
-            );
-        }
-        self.mark_site(call.try_as_basic_value().unwrap_instruction());
+    /// Calls a memory intrinsic with the arguments of its namesake in C, and gives the first.
+    pub fn memory_function(&mut self, intrinsic: &str, arguments: [ExprId; 3]) -> Result<Value<'c>> {
+        let [to, from, size] =
+            [self.value(arguments[0])?, self.value(arguments[1])?, self.value(arguments[2])?];
+        let bytes = |address| Place::at(address, self.unit.types.char(), 1);
+        let from = if from.is_int_value() { Source::Byte(from) } else { Source::Place(bytes(from)) };
+        self.transfer(intrinsic, bytes(to), from, size);
+        Ok(to)
     }
+
+    fn transfer(
+        &self,
+        intrinsic: &str,
+        to: Place<'c>,
+        from: Source<'c>,
+        size: Value<'c>,
+    ) -> InstructionValue<'c> {
+        let (source, places) = match from {
+            Source::Place(from) => (from.address, vec![to, from]),
+            Source::Byte(byte) => (self.ir.resize(byte, self.module.int_type(8), false), vec![to]),
+        };
+        let types: Vec<_> =
+            places.iter().map(|place| place.address.get_type()).chain([size.get_type()]).collect();
+        let volatile = self.module.int(1, places.iter().any(|place| place.volatile));
+        let call = self.call_intrinsic(intrinsic, &types, &[to.address, source, size, volatile]);
+        for (index, place) in (0..).zip(places) {
+            call.set_alignment_attribute(AttributeLoc::Param(index), place.align as u32);
+        }
+        let call = call.try_as_basic_value().unwrap_instruction();
+        self.mark_site(call);
+        call
+    }
+}
+
+/// What a range of memory is filled from.
+enum Source<'c> {
+    Place(Place<'c>),
+    Byte(Value<'c>),
 }

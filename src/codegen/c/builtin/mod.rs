@@ -151,18 +151,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 self.store(Place::at(address, ty, self.unit.types.align_of(ty)), value);
             }
             ("memcpy_inline" | "memset_inline", &[to, from, size]) => {
-                let (to, from, size) = (self.value(to)?, self.value(from)?, self.value(size)?);
-                let from = if from.is_int_value() {
-                    Err(self.ir.resize(from, self.module.int_type(8), false))
-                } else {
-                    Ok(Place::at(from, result, 1))
-                };
-                self.transfer(
-                    &format!("llvm.{}", name.replace('_', ".")),
-                    Place::at(to, result, 1),
-                    from,
-                    size,
-                );
+                self.memory_function(&format!("llvm.{}", name.replace('_', ".")), [to, from, size])?;
             }
             // Instruction caches are coherent on x86.
             ("__clear_cache", _) if self.is_x86() => _ = self.values(arguments)?,
