@@ -130,3 +130,16 @@ fn the_medium_code_model_holds_large_arrays() {
         "char a[3L << 30], b[3L << 30];\nint main(void) { a[5] = b[sizeof b - 1] = 7; return a[5] - 7; }";
     Scratch::with(&[("a.c", source)]).run("ompcc -mcmodel=medium a.c; ./a.out");
 }
+
+#[test]
+fn our_warnings_obey_the_usual_flags() {
+    let scratch = Scratch::with(&[("a.c", "int f(int x) {\n#pragma omp target\n  x++;\n  return x;\n}\n")]);
+    let said = |flags| scratch.attempt(&format!("ompcc -c a.c {flags}")).err;
+    assert!(said("-Werror -Wno-error=omp-lost-write").starts_with("a.c:3:3: warning: "));
+    assert!(said("").contains("note: add 'map(tofrom: x)'"));
+    assert_eq!([said("-w"), said("-Werror -Wno-omp-lost-write")], ["", ""]);
+    for flag in ["-Werror", "-Werror=omp-lost-write"] {
+        scratch.refuse(&format!("rm -f a.o; ompcc -c a.c {flag}"), "a.c:3:3: error: ");
+        assert_eq!(scratch.listing(), ["a.c"]);
+    }
+}

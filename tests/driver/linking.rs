@@ -1,7 +1,7 @@
 //! Objects, archives and shared libraries with device code in them.
 
 use crate::common::Scratch;
-use crate::offload_project;
+use crate::{SUM, offload_project};
 
 const CALLER: &str = "#include <stdio.h>
 #pragma omp begin declare target
@@ -196,4 +196,19 @@ fn objects_from_every_release_still_link() {
         scratch.run("ompcc kept.o; ./a.out")
     };
     assert_eq!(objects.map(run).collect::<Vec<_>>(), ["1055\n"; 2]);
+}
+
+#[test]
+fn a_program_and_its_libraries_each_run_their_own_images() {
+    let scratch = offload_project();
+    scratch.write("twice.c", SUM.replace("int sum", "int twice").replace("total += i", "total += 2 * i"));
+    let main = "int sum(int), twice(int);\nint main(void) { return sum(3) + twice(3) + thrice(3) != 36; }";
+    scratch
+        .write("main.c", SUM.replace("int sum", "int thrice").replace("total += i", "total += 3 * i") + main);
+    for device in ["cpu", "vgpu"] {
+        scratch.run(&format!(
+            "for name in sum twice; do ompcc --offload-device={device} -fPIC -shared $name.c -o lib$name.so; done
+             ompcc --offload-device={device} main.c -L. -lsum -ltwice -Wl,-rpath,.; ./a.out"
+        ));
+    }
 }
