@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use indexmap::IndexSet;
 
-use super::{Graph, Report};
+use super::{Graph, Report, readable};
 
 /// Kernels are boxes, functions ellipses and variables cylinders. What no file defines is dashed.
 pub fn render(report: &Report) -> String {
@@ -25,7 +25,7 @@ pub fn render(report: &Report) -> String {
                     (_, true) => "shape=cylinder",
                     (_, false) => "shape=cylinder, style=dashed",
                 };
-                (&each.name, vec![each.name.clone()], style, &each.uses)
+                (&each.name, vec![readable(&each.name)], style, &each.uses)
             });
         for (name, label, style, uses) in kernels.chain(symbols) {
             let number = numbers.insert_full((index, name)).0;

@@ -207,6 +207,14 @@ impl Report {
     }
 }
 
+/// A symbol's name for people. Clang mangles a variant's selectors into it, each property after `$P`.
+fn readable(name: &str) -> String {
+    let Some((base, selectors)) = name.split_once("$ompvariant") else { return name.to_owned() };
+    let properties: Vec<_> =
+        selectors.split('$').filter_map(|part| part.strip_prefix('P')).chain(["variant"]).collect();
+    format!("{base} ({})", properties.join(" "))
+}
+
 /// Finds the definition that a name in a file stands for.
 struct Graph<'a> {
     local: FxHashMap<(usize, &'a str), &'a Symbol>,

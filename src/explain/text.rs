@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{File, Kernel, Place, Region, Report, Symbol};
+use super::{File, Kernel, Place, Region, Report, Symbol, readable};
 
 const BOLD: &str = "1";
 const DEVICE: &str = "1;36";
@@ -120,12 +120,16 @@ fn symbol_row(symbol: &Symbol) -> [String; 4] {
         (false, true) => "neither",
         (false, false) => "device",
     };
-    let steps: Vec<_> =
-        symbol.chain.iter().rev().map(|step| format!("{} ({})", step.user, at(&step.location))).collect();
+    let steps: Vec<_> = symbol
+        .chain
+        .iter()
+        .rev()
+        .map(|step| format!("{} ({})", readable(&step.user), at(&step.location)))
+        .collect();
     let mut reason =
         if steps.is_empty() { symbol.reason.clone() } else { format!("used by {}", steps.join(" <- ")) };
     if !symbol.defined_here {
         reason += "; defined elsewhere";
     }
-    [symbol.kind.to_owned(), symbol.name.clone(), sides.to_owned(), reason]
+    [symbol.kind.to_owned(), readable(&symbol.name), sides.to_owned(), reason]
 }

@@ -67,7 +67,13 @@ impl<'t> Importer<'t> {
                 let place = build.local(self.hoisted_variable(build, "temporary", build.type_of(value)));
                 Ok(build.deref(build.comma(build.assign(place, value), build.address_of(place))))
             }
-            "PseudoObjectExpr" => self.expr(expr.pseudo_result()),
+            "PseudoObjectExpr" => {
+                // Clang places the call of a variant at the variant's declaration.
+                let result = self.expr(expr.pseudo_result())?;
+                let ExprKind::Call(callee, arguments) = &self.unit[result].kind else { return Ok(result) };
+                let callee = build.expr(self.unit[*callee].kind.clone(), self.unit[*callee].ty);
+                Ok(build.expr(ExprKind::Call(callee, arguments.clone()), self.unit[result].ty))
+            }
             "CompoundLiteralExpr" => self.compound_literal(build, expr),
             "InitListExpr" | "ImplicitValueInitExpr" => self.initializer(expr),
             "UnaryExprOrTypeTraitExpr" => self.size_of(build, expr),
