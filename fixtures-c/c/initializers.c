@@ -46,7 +46,13 @@ static void automatic(void) {
   CHECK(offsetof(struct Shape, corners[UNKNOWN(2)].y) == 28);
 }
 
+// The stack has room for one of these, and not for two.
+static struct Vast { char bytes[5 << 20]; } vast;
+static void reset(void) { vast = (struct Vast){{[9] = 1}}; }
+
 int main(void) {
+  reset();
+  CHECK(vast.bytes[9] == 1);
   CHECK(table[2] == 5 && table[11] == 7 && table[13] == 0 && table[999] == 9 && *(int *)address == 5);
   CHECK(sizeof shapes == 3 * sizeof *shapes && shapes[0].corners[1].y == 4 && shapes[0].part == 1.5f);
   CHECK(!shapes[1].name && *inside == 3 && shapes[2].whole == -1 && literal[1] == 5);

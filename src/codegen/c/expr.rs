@@ -75,6 +75,15 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             }
             &ExprKind::Load { place, volatile } => self.load_expr(place, volatile),
             _ if kind.is_place() => self.load_expr(id, false),
+            // A constant cannot be reading its destination, so it needs no temporary.
+            &ExprKind::Assign { place, value, volatile: false }
+                if is_aggregate(&unit.types, ty)
+                    && unit[place].ty == ty
+                    && self.module.constant_weight(value).is_some() =>
+            {
+                let place = self.place(place)?;
+                self.initialize(place, value).map(|()| Operand::Memory(place))
+            }
             &ExprKind::Assign { place, value, volatile } => {
                 let value = self.operand(value, None)?;
                 let place = Place { volatile, ..self.place(place)? };
