@@ -98,7 +98,7 @@ impl Command<'_> {
                 Ok(_) => continue,
                 Err(error) => error.to_string(),
             };
-            return Err(Error::message(format!("cannot read '{}': {problem}", path.display())));
+            return Err(output::cannot_read(path, &problem));
         }
         let is_header = |(_, language): &(_, Language)| *language == Language::Header;
         if let Some((path, _)) =

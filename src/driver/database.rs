@@ -20,8 +20,7 @@ pub(super) struct Entry {
 /// The first entry for each of `wanted`; or if that is empty, for each C file.
 pub(super) fn read(build_folder: &Path, wanted: &[&PathBuf]) -> Result<Vec<Entry>> {
     let file = build_folder.join("compile_commands.json");
-    let unreadable =
-        |why: &dyn std::fmt::Display| Error::message(format!("cannot read '{}': {why}", file.display()));
+    let unreadable = |why: &dyn std::fmt::Display| super::output::cannot_read(&file, why);
     // libclang prints its own complaint about a file that it cannot use, and gives no reason.
     let text = std::fs::read(&file).map_err(|error| unreadable(&error))?;
     serde_json::from_slice::<Vec<serde::de::IgnoredAny>>(&text).map_err(|error| unreadable(&error))?;

@@ -75,7 +75,11 @@ pub(super) fn check_distinct<'a>(output: &Path, inputs: impl IntoIterator<Item =
 /// The contents of an input.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     let real_path = if path.as_os_str() == "-" { Path::new("/dev/stdin") } else { path };
-    fs::read(real_path).map_err(|error| Error::message(format!("cannot read '{}': {error}", path.display())))
+    fs::read(real_path).map_err(|error| cannot_read(path, &error))
+}
+
+pub(super) fn cannot_read(path: &Path, why: &dyn std::fmt::Display) -> Error {
+    Error::message(format!("cannot read '{}': {why}", path.display()))
 }
 
 /// A file in memory that other processes can open by a path.

@@ -13,7 +13,7 @@ pub(super) use image::ImageBuilder;
 use indexmap::IndexSet;
 use inputs::{Chosen, Inputs, Item};
 use lld::{Arguments, Linker};
-use objects::ObjectFile;
+use objects::{Bytes, ObjectFile};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use system::System;
 
@@ -140,7 +140,7 @@ impl<'a> Link<'a> {
                     if self.invocation.link.relocatable && !device_code.is_empty() {
                         fat::attach(&mut object, &fat::write(&device_code))?;
                     }
-                    let mut object = ObjectFile::new(path.display().to_string(), object)?;
+                    let mut object = ObjectFile::new(path.display().to_string(), Bytes::copy(&object))?;
                     object.device_code.extend(device_code);
                     items.push(Item::Fresh(object));
                 }
@@ -180,13 +180,13 @@ impl<'a> Link<'a> {
         early.retain(|_| chosen.len() == 1);
         let jobs = devices.into_iter().map(|device| {
             let index = early.iter().position(|(each, _)| each == device);
-            (device, index.map(|index| early.swap_remove(index).1))
-        });
-        let images = threads::map(jobs.collect(), |(device, early)| {
             let pieces: Vec<_> = objects()
                 .flat_map(|object| object.device_code.iter().map(|code| (object.name.as_str(), code)))
                 .filter(|(_, code)| code.device == *device)
                 .collect();
+            (device, pieces, index.map(|index| early.swap_remove(index).1))
+        });
+        let images = threads::map(jobs.collect(), |(device, pieces, early)| {
             let build =
                 || threads::catching(&format!("linking for {device}"), || self.images.build(device, &pieces));
             Ok((device.clone(), early.unwrap_or_else(build)?))

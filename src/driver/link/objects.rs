@@ -1,9 +1,14 @@
 //! What a link needs to know of its objects, archives and shared libraries.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::ops::{Deref, Range};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::rc::Rc;
 
+use inkwell::memory_buffer::MemoryBuffer;
 use object::read::archive::ArchiveFile;
 use object::read::elf::ElfFile64;
 use object::{FileKind, LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol};
@@ -17,12 +22,46 @@ const ENTRY_SIZE: usize = 56;
 const ENTRY_FLAGS_AT: usize = 12;
 const REQUIREMENTS_ENTRY: u8 = 0x10;
 
+/// Part of a file that is mapped into memory, since a link looks at little of a large library.
+#[derive(Clone)]
+pub(super) struct Bytes {
+    whole: Rc<MemoryBuffer<'static>>,
+    part: Range<usize>,
+}
+
+impl Bytes {
+    pub fn copy(bytes: &[u8]) -> Self {
+        Self::all_of(MemoryBuffer::create_from_memory_range_copy(bytes, ""))
+    }
+
+    fn map(path: &Path) -> Result<Self> {
+        // inkwell takes only names in UTF-8.
+        let map = |file: File| {
+            MemoryBuffer::create_from_file(&output::descriptor_path(&file)?)
+                .map_err(|why| io::Error::other(why.to_string()))
+        };
+        File::open(path).and_then(map).map(Self::all_of).map_err(|error| output::cannot_read(path, &error))
+    }
+
+    fn all_of(buffer: MemoryBuffer<'static>) -> Self {
+        Self { part: 0..buffer.get_size(), whole: Rc::new(buffer) }
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.whole.as_slice()[self.part.clone()]
+    }
+}
+
 /// One relocatable object or shared library.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct ObjectFile {
     /// What messages call it.
     pub name: String,
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
     pub device_code: Vec<DeviceCode>,
     pub has_foreign_code: bool,
     /// The kernels and variables that every image must define.
@@ -41,13 +80,14 @@ type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
 impl ObjectFile {
     /// Anything that is not ELF, such as a linker script, is left for the linker to judge.
-    pub fn new(name: String, bytes: Vec<u8>) -> Result<Self> {
-        let mut file = Self { name, ..Self::default() };
+    pub fn new(name: String, bytes: Bytes) -> Result<Self> {
+        let mut file =
+            Self { name, bytes: bytes.clone(), device_code: Vec::new(), has_foreign_code: false, entries: 0 };
         if FileKind::parse(&*bytes) == Ok(FileKind::Elf64) {
             file.inspect(&bytes)
                 .map_err(|why| Error::message(format!("cannot link '{}': {why}", file.name)))?;
         }
-        Ok(Self { bytes, ..file })
+        Ok(file)
     }
 
     fn inspect(&mut self, bytes: &[u8]) -> std::result::Result<(), Box<dyn std::error::Error>> {
@@ -78,7 +118,7 @@ impl ObjectFile {
 
     pub fn symbols(&self) -> Symbols<'_> {
         let mut symbols = Symbols::default();
-        let Ok(elf) = Elf::parse(&self.bytes) else { return symbols };
+        let Ok(elf) = Elf::parse(&*self.bytes) else { return symbols };
         let table = if elf.kind() == ObjectKind::Relocatable { elf.symbols() } else { elf.dynamic_symbols() };
         for symbol in table.filter(ObjectSymbol::is_global) {
             match (symbol.name_bytes(), symbol.is_undefined()) {
@@ -109,7 +149,7 @@ pub(super) enum Loaded {
 
 impl Loaded {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = output::read(path)?;
+        let bytes = Bytes::map(path)?;
         let name = path.display().to_string();
         if FileKind::parse(&*bytes) != Ok(FileKind::Archive) {
             return ObjectFile::new(name, bytes).map(Self::Object);
@@ -120,8 +160,12 @@ impl Loaded {
             let member = member.map_err(damaged)?;
             let member_name = OsStr::from_bytes(member.name());
             let contents = match member.is_thin() {
-                true => output::read(&path.with_file_name("").join(member_name))?,
-                false => member.data(&*bytes).map_err(damaged)?.to_vec(),
+                true => Bytes::map(&path.with_file_name("").join(member_name))?,
+                false => {
+                    let (start, size) =
+                        (member.file_range().0 as usize, member.data(&*bytes).map_err(damaged)?.len());
+                    Bytes { part: start..start + size, ..bytes.clone() }
+                }
             };
             ObjectFile::new(format!("{name}({})", member_name.display()), contents)
         });
