@@ -80,6 +80,12 @@ int main(void) {
       sum += i;
     }
   }
-  CHECK(seen == 1 && sum == 6);
+    CHECK(seen == 1 && sum == 6);
+#pragma omp teams distribute num_teams(2) thread_limit(4) reduction(+: sum)
+  for (int i = 0; i < 4; i++) {
+#pragma omp taskloop reduction(+: sum)
+    for (int j = 0; j < 3; j++) sum++;
+  }
+  CHECK(sum == 18);
   return failures;
 }

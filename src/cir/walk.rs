@@ -196,6 +196,24 @@ impl Unit {
             .is_some()
     }
 
+    /// Whether evaluating `expr` twice may differ from evaluating it once.
+    pub fn has_effects(&self, expr: ExprId) -> bool {
+        use ExprKind::*;
+        self.any_expr(expr, |kind| {
+            matches!(
+                kind,
+                Assign { .. }
+                    | Update(_)
+                    | Call(..)
+                    | Builtin(..)
+                    | VaArg(_)
+                    | Atomic(_)
+                    | Sequence(..)
+                    | Load { volatile: true, .. }
+            )
+        })
+    }
+
     /// Whether any statement in `root` passes `test`.
     pub fn any_stmt(&self, root: impl Into<Node>, mut test: impl FnMut(&StmtKind) -> bool) -> bool {
         self.find(root, |node| matches!(node, Node::Stmt(stmt) if test(&self[stmt].kind)).then_some(()))

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cir::{ExprId, ExprKind, Function, FunctionId, Leaf, Node, Purity, StmtKind, Unit};
+use crate::cir::{ExprKind, Function, FunctionId, Leaf, Node, Purity, StmtKind, Unit};
 
 /// Routines whose answers do not depend on where in a kernel they are called.
 const STATELESS_ROUTINES: [&str; 4] =
@@ -114,22 +114,4 @@ pub fn is_understood(function: &Function) -> bool {
 /// Whether the function's result depends only on its arguments.
 pub fn ignores_memory(function: &Function) -> bool {
     matches!(function.attributes.purity, Purity::Const | Purity::ConstButErrno)
-}
-
-/// Whether evaluating `expr` twice may differ from evaluating it once.
-pub fn has_effects(unit: &Unit, expr: ExprId) -> bool {
-    use ExprKind::*;
-    unit.any_expr(expr, |kind| {
-        matches!(
-            kind,
-            Assign { .. }
-                | Update(_)
-                | Call(..)
-                | Builtin(..)
-                | VaArg(_)
-                | Atomic(_)
-                | Sequence(..)
-                | Load { volatile: true, .. }
-        )
-    })
 }

@@ -1,6 +1,6 @@
 //! How a region is launched and run: its geometry, its mode on a GPU, and its use of the cores on `cpu`.
 
-use super::effects::{CallGraph, callee_of, has_effects};
+use super::effects::{CallGraph, callee_of};
 use super::loops::{is_rectangular, trip_count};
 use super::region::{Capture, Passing};
 use super::sharing::changed_in;
@@ -183,7 +183,7 @@ impl LaunchValues<'_> {
                     .iter()
                     .any(|capture| capture.variable == *variable && capture.passing == Passing::Value)
         };
-        !has_effects(self.unit, expr)
+        !self.unit.has_effects(expr)
             && !self.unit.any_expr(expr, |kind| matches!(kind, ExprKind::Deref { .. }))
             && free_variables(self.unit, expr).keys().all(is_passed)
     }

@@ -59,7 +59,7 @@ impl<'u> Normalizer<'u> {
         let is_combined = whole.leaves.len() > 1;
         for clause in &mut whole.clauses {
             if let (true, ClauseKind::If(None, condition)) = (is_combined, &mut clause.kind)
-                && super::effects::has_effects(unit, *condition)
+                && unit.has_effects(*condition)
             {
                 *condition = build.once(&mut before, "condition", *condition);
             }

@@ -21,7 +21,7 @@ impl<'u> Lowering<'u> {
         statements: &mut Vec<StmtId>,
     ) -> Result<Option<(ExprId, ExprId)>> {
         let written =
-            directive.kinds().filter(|kind| matches!(kind, ClauseKind::Depend(..)) && self.is_host());
+            directive.kinds().filter(|kind| matches!(kind, ClauseKind::Depend(..)) && self.defers_tasks());
         let clauses = written
             .collect::<Vec<_>>()
             .into_iter()

@@ -6,7 +6,6 @@ use crate::cir::{
     Builder, Directive, ExprId, FunctionId, Leaf, ReductionRole, Rewriter, Setting, Sharing, StmtId, StmtKind,
 };
 use crate::diagnostics::Result;
-use crate::offload::effects::has_effects;
 use crate::offload::{Cores, Execution};
 
 /// A loop of fewer iterations than this, with no loop or call in its body, is over before other cores could start.
@@ -72,7 +71,7 @@ impl<'u> Lowering<'u> {
             ));
         }
         let limit = limit.map(|limit| build.once(&mut statements, "limit", limit));
-        self.context.league = None;
+        (self.context.league, self.context.threads) = (None, Threads::One);
         let body = self.data_environment(build, directive)?;
         let (function, argument, _) = self.outline_region(build, "teams", body, &mut statements);
         if teams.or(limit).is_some() {
@@ -162,7 +161,7 @@ impl<'u> Lowering<'u> {
                 [count, condition]
                     .into_iter()
                     .flatten()
-                    .filter(|&operand| has_effects(self.unit, operand))
+                    .filter(|&operand| self.unit.has_effects(operand))
                     .map(|operand| build.eval(operand)),
             );
             // The cores are taken, so a region inside this one has none either.

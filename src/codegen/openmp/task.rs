@@ -1,6 +1,6 @@
 //! Tasks. On the host libomp schedules them; on a device the thread that makes one runs it at once.
 
-use super::lower::Lowering;
+use super::lower::{Lowering, Threads};
 use super::outline::Closure;
 use super::runtime::Routine;
 use super::schedule::{Member, Range};
@@ -27,6 +27,11 @@ struct Settings {
 }
 
 impl<'u> Lowering<'u> {
+    /// libomp crashes on a task that the initial thread of a host team makes, so those too run at once.
+    pub fn defers_tasks(&self) -> bool {
+        self.is_host() && self.context.threads != Threads::One
+    }
+
     pub fn task(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
         let mut statements = Vec::new();
         let settings = self.settings(build, directive, &mut statements)?;
@@ -154,7 +159,7 @@ impl<'u> Lowering<'u> {
         let exit = self.cancellation_exit(build, directive, Leaf::Taskgroup);
         let rest = body(self, &mut inside)?;
         let body = build.block([build.block(inside.into_iter().chain([rest]))].into_iter().chain(exit));
-        if self.is_host() {
+        if self.defers_tasks() {
             return Ok(self.deferred(
                 build,
                 directive,
@@ -163,10 +168,10 @@ impl<'u> Lowering<'u> {
             ));
         }
         if event.is_some() {
-            return Err(self.unit.unsupported(build.span, "'detach' on a device"));
+            return Err(self.unit.unsupported(build.span, "'detach' on a device, or directly in a team"));
         }
         before.extend(snapshots);
-        let outer_task = self.needs_state(body).then(|| {
+        let outer_task = (!self.is_host() && self.needs_state(body)).then(|| {
             build.once(&mut before, "outer_task", self.call(build, Routine::TaskBegin, &[settings.is_final]))
         });
         Ok(build.block(
@@ -191,7 +196,7 @@ impl<'u> Lowering<'u> {
         let (types, ty) = (&self.unit.types, build.type_of(original));
         let mut allocation = Vec::new();
         let mut storage = self.allocation(build, directive, variable, build.size_of(ty), &mut allocation)?;
-        if storage.is_none() && types.size_of(ty).is_none() && self.is_host() {
+        if storage.is_none() && types.size_of(ty).is_none() && self.defers_tasks() {
             let address =
                 build.once(&mut allocation, "copy", self.heap(build, build.size_of(ty), types.align_of(ty)));
             allocation.push(build.stmt(StmtKind::Defer(self.run(build, Routine::Free, &[address]))));

@@ -21,7 +21,7 @@ impl<'u> Lowering<'u> {
         roles: &[ReductionRole],
         statements: &mut Vec<StmtId>,
     ) -> Result<()> {
-        if !self.is_host() {
+        if !self.defers_tasks() {
             return Ok(());
         }
         let (types, mut inputs) = (&self.unit.types, Vec::new());
@@ -94,7 +94,7 @@ impl<'u> Lowering<'u> {
         statements: &mut Vec<StmtId>,
     ) -> Result<()> {
         let roles =
-            if self.is_host() { &[ReductionRole::Participant, ReductionRole::Plain][..] } else { &[] };
+            if self.defers_tasks() { &[ReductionRole::Participant, ReductionRole::Plain][..] } else { &[] };
         for (_, item) in reduction_items(directive, roles) {
             let lowered = self.item(&item)?;
             let extent = self.extent(build, &lowered, before);

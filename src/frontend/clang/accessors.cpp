@@ -87,6 +87,13 @@ StringRef x86_intrinsic(StringRef builtin) {
   return id ? llvm::Intrinsic::getBaseName(id) : "";
 }
 
+// Clang's own answer leaves out the C library's functions on a GPU, where it has no such library.
+unsigned builtin_id(const FunctionDecl *function) {
+  auto *builtin = function->getAttr<BuiltinAttr>();
+  bool is_own = function->getStorageClass() == SC_Static || function->hasAttr<OverloadableAttr>();
+  return builtin && !is_own ? builtin->getID() : function->getBuiltinID();
+}
+
 bool may_alias(QualType type) {
   for (; auto *named = type->getAs<TypedefType>(); type = named->desugar())
     if (named->getDecl()->hasAttr<MayAliasAttr>()) return true;
@@ -217,14 +224,14 @@ GET(Decl, is_inline, Bool, FunctionDecl, n->isInlined())
 GET(Decl, is_inline_only, Bool, FunctionDecl, context.GetGVALinkageForFunction(n) == GVA_AvailableExternally)
 GET(Decl, is_no_return, Bool, FunctionDecl, n->isNoReturn())
 GET(Decl, is_builtin, Bool, FunctionDecl, n->getBuiltinID() != 0)
-GET(Decl, is_library_function, Bool, FunctionDecl, context.BuiltinInfo.isPredefinedLibFunction(n->getBuiltinID()))
+GET(Decl, is_library_function, Bool, FunctionDecl, context.BuiltinInfo.isPredefinedLibFunction(builtin_id(n)))
 GET(Decl, is_library_alias, Bool, FunctionDecl, context.BuiltinInfo.isLibFunction(n->getBuiltinID()) && !context.BuiltinInfo.hasCustomTypechecking(n->getBuiltinID()))
 GET(Decl, x86_intrinsic, Name, FunctionDecl, x86_intrinsic(n->getName()))
 GET(Decl, needs_features, Bool, FunctionDecl, n->getBuiltinID() ? context.BuiltinInfo.isTSBuiltin(n->getBuiltinID()) : n->hasAttr<AlwaysInlineAttr>() && n->hasAttr<TargetAttr>())
 // Its index is the caller, so its method is written by hand.
   AT(Decl, missing_feature, Text, FunctionDecl, tree.keep(missing_feature(context, n, cast<FunctionDecl>(reinterpret_cast<Decl *>(i)))))
-GET(Decl, only_sets_errno, Bool, FunctionDecl, context.BuiltinInfo.isConstWithoutErrnoAndExceptions(n->getBuiltinID()))
-GET(Decl, only_raises_exceptions, Bool, FunctionDecl, context.BuiltinInfo.isConstWithoutExceptions(n->getBuiltinID()))
+GET(Decl, only_sets_errno, Bool, FunctionDecl, context.BuiltinInfo.isConstWithoutErrnoAndExceptions(builtin_id(n)))
+GET(Decl, only_raises_exceptions, Bool, FunctionDecl, context.BuiltinInfo.isConstWithoutExceptions(builtin_id(n)) || context.BuiltinInfo.isConst(builtin_id(n)))
 GET(Decl, assembly, Text, FileScopeAsmDecl, tree.keep(n->getAsmString()))
 
 // Attributes.

@@ -12,7 +12,7 @@ use super::expr::Operand;
 use super::function::FunctionGen;
 use super::place::Place;
 use super::types::is_signed;
-use crate::cir::{AtomicScope, ExprId, ExprKind, Type, TypeId};
+use crate::cir::{AtomicScope, ExprId, Type, TypeId};
 use crate::diagnostics::Result;
 use crate::llvm::{self, Bounds, Value};
 
@@ -79,23 +79,6 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         if is_useful { self.intrinsic("llvm.expect", &[value, likely]) } else { value }
     }
 
-    fn has_effects(&self, expr: ExprId) -> bool {
-        use ExprKind::*;
-        self.unit.any_expr(expr, |kind| {
-            matches!(
-                kind,
-                Assign { .. }
-                    | Update(_)
-                    | Call(..)
-                    | Builtin(..)
-                    | VaArg(_)
-                    | Atomic(_)
-                    | Sequence(..)
-                    | Load { volatile: true, .. }
-            )
-        })
-    }
-
     fn is_x86(&self) -> bool {
         !self.module.side.is_gpu()
     }
@@ -119,7 +102,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 self.fence(order, AtomicScope::Thread)?
             }
             ("debugtrap", _) => _ = self.call_intrinsic("llvm.debugtrap", &[], &[]),
-            ("assume", &[condition]) if !self.has_effects(condition) => {
+            ("assume", &[condition]) if !self.unit.has_effects(condition) => {
                 let holds = self.truth(condition)?;
                 self.call_intrinsic("llvm.assume", &[], &[holds]);
             }
@@ -206,7 +189,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             }
             ("object_size" | "dynamic_object_size", &[object, kind]) => {
                 let kind = self.constant_argument(kind)?;
-                if kind == 3 || self.has_effects(object) {
+                if kind == 3 || self.unit.has_effects(object) {
                     return Ok(Some(self.module.int(64, if kind & 2 == 0 { -1 } else { 0 })));
                 }
                 let object = self.value(object)?;
