@@ -1,6 +1,6 @@
 PACKAGES := clang-22 libclang-22-dev llvm-22-dev lld-22 liblld-22 libomp-22-dev liboffload-22-dev libclc-22 \
             build-essential python3-pip
-TEST_PACKAGES := ccache cmake csmith gdb libcsmith-dev libopenmpi-dev ninja-build openmpi-bin time
+TEST_PACKAGES := ccache clang-tools-22 cmake csmith gdb libcsmith-dev libopenmpi-dev ninja-build openmpi-bin time
 
 # ompcc looks for ptxas here.
 DATA := $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/ompcc

@@ -53,23 +53,30 @@ fn measure(source: &Path, folder: &Path) -> Result<[f64; 2]> {
     Ok(best)
 }
 
+fn bar(ratio: f64) -> String {
+    "█".repeat((4.0 * ratio.log2()).round() as usize)
+}
+
 fn main() -> Result<()> {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let entries = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/cpu"))?;
     let mut sources = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     sources.sort();
     let (folder, mut ratios) = (tempfile::tempdir()?, Vec::new());
-    println!("| Kernel | ompcc, ms | Clang, ms | Ratio |\n|---|--:|--:|--:|");
+    println!(
+        "| Kernel | ompcc, ms | Clang, ms | Speed-up | Four blocks per doubling |\n|---|--:|--:|--:|---|"
+    );
     for source in sources.iter().filter(|source| source.extension().is_some_and(|extension| extension == "c"))
     {
         let name = source.file_stem().unwrap_or_default().to_string_lossy();
         if name.contains(&wanted) {
             let [ours, theirs] = measure(source, folder.path())?;
-            println!("| {name} | {:.3} | {:.3} | {:.2} |", 1e3 * ours, 1e3 * theirs, theirs / ours);
-            ratios.push(theirs / ours);
+            let ratio = theirs / ours;
+            println!("| {name} | {:.3} | {:.3} | {ratio:.2}x | {} |", 1e3 * ours, 1e3 * theirs, bar(ratio));
+            ratios.push(ratio);
         }
     }
     let mean = ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64;
-    println!("| geometric mean | | | {:.2} |", mean.exp());
+    println!("| **geometric mean** | | | **{:.2}x** | {} |", mean.exp(), bar(mean.exp()));
     Ok(())
 }
