@@ -13,6 +13,7 @@ use crate::cir::{
 use crate::diagnostics::Result;
 use crate::offload::Variable;
 use crate::offload::loops::run_once;
+use crate::offload::sharing::privatised;
 use crate::offload::variables::free_variables;
 
 /// A loop construct's iterations, ready to be shared out.
@@ -124,6 +125,13 @@ impl<'u> Lowering<'u> {
         // These share the original variables, and so run in order.
         let is_sequential =
             is_scan(directive) || directive.items(Sharing::ConditionalLastprivate).next().is_some();
+        for item in directive.items(Sharing::ConditionalLastprivate) {
+            let variable = self.variable_of(item)?;
+            if privatised(self.unit, directive).filter(|&each| each == variable).count() > 1 {
+                let what = "a conditional lastprivate that is also firstprivate or a loop's variable";
+                return Err(self.unit.unsupported(self.unit[item.place].span, what));
+            }
+        }
         Ok(match kind {
             _ if !directive.is(Leaf::For) && !directive.is(Leaf::Sections)
                 || self.context.threads == Threads::One =>
