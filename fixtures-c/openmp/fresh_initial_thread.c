@@ -24,6 +24,9 @@ int main(void) {
 #pragma omp parallel num_threads(7) reduction(+: threads)
     threads++;
   }
+#pragma omp target teams distribute parallel for if (0) dist_schedule(static, 1) num_teams(4) thread_limit(41)
+  for (int i = 0; i < 50; i++) rows[0][i]++;
+  for (int i = 0; i < 50; i++) CHECK(rows[0][i] == 3);
   int default_threads = omp_get_max_threads();
 #pragma omp target teams distribute parallel for if (levels) reduction(+: levels)
   for (int i = 0; i < 4; i++) levels += omp_in_parallel();

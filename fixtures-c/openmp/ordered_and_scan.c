@@ -50,6 +50,14 @@ static int in_order(void) {
   for (int i = 0; i < N; i++)
     if (i % 7 == 3 && i < 40) odd = i;
   CHECK(odd == 38);
+  length = 0;
+#pragma omp parallel for ordered lastprivate(conditional: odd) num_threads(3)
+  for (int i = 0; i < N; i++) {
+    if (i == 21) odd = i;
+#pragma omp ordered
+    length += length == i;
+  }
+  CHECK(odd == 21 && length == N);
 #pragma omp parallel for simd linear(offset: 3) num_threads(4)
   for (int i = 0; i < N; i++) list[i] = offset, offset += 3;
   for (int i = 0; i < N; i++) CHECK(list[i] == 7 + 3 * i);

@@ -70,6 +70,7 @@ impl<'u> Lowering<'u> {
             .map(|chunk| self.optional(chunk))
             .transpose()?
             .map(|chunk| chunk.map(|chunk| build.once(&mut statements, "chunk", chunk)));
+        self.context.is_in_turn |= matches!(division, Division::InTurn(_));
         let results = self.privatize(build, directive, &[], &mut statements)?;
         let reductions = self.begin_reductions(build, directive, &mut statements)?;
         let leaf = if directive.is(Leaf::Sections) { Leaf::Sections } else { Leaf::For };
@@ -125,6 +126,13 @@ impl<'u> Lowering<'u> {
         // These share the original variables, and so run in order.
         let is_sequential =
             is_scan(directive) || directive.items(Sharing::ConditionalLastprivate).next().is_some();
+        // A callee's `ordered` would wait for libomp's schedule, which such a loop does not use.
+        let calls_out =
+            || directive.body.is_some_and(|body| self.plan.calls.may_use_directives(self.unit, body));
+        if is_sequential && ordered == Some(0) && self.is_host() && calls_out() {
+            let what = "an ordered loop with a conditional lastprivate, and a call that may have directives,";
+            return Err(self.unit.unsupported(build.span, what));
+        }
         for item in directive.items(Sharing::ConditionalLastprivate) {
             let variable = self.variable_of(item)?;
             if privatised(self.unit, directive).filter(|&each| each == variable).count() > 1 {

@@ -80,6 +80,8 @@ pub struct Context {
     pub is_cold: bool,
     /// Where `cancel` goes for each kind of enclosing construct.
     pub exits: Vec<Exit>,
+    /// The enclosing loop runs its chunks in turn, which orders its `ordered` regions too.
+    pub is_in_turn: bool,
     pub doacross: Option<Doacross>,
     /// What stands in place of the enclosing loop's `scan` directive.
     pub scan: Option<StmtId>,

@@ -71,8 +71,12 @@ impl<'u> Lowering<'u> {
             ));
         }
         let limit = limit.map(|limit| build.once(&mut statements, "limit", limit));
-        (self.context.league, self.context.threads) = (None, Threads::One);
-        let body = self.data_environment(build, directive)?;
+        // libomp forgets the team's number inside a serialised parallel region, so it is asked here.
+        let mut inside = Vec::new();
+        let [team, count] = [Routine::TeamNum, Routine::NumTeams]
+            .map(|query| build.once(&mut inside, "team", self.call(build, query, &[])));
+        (self.context.league, self.context.threads) = (Some((team, count)), Threads::One);
+        let body = build.block(inside.into_iter().chain([self.data_environment(build, directive)?]));
         let (function, argument, _) = self.outline_region(build, "teams", body, &mut statements);
         if teams.or(limit).is_some() {
             statements.push(self.kmpc(
@@ -146,6 +150,7 @@ impl<'u> Lowering<'u> {
             && (cores == Some(Cores::AnyTeams) || cores == Some(Cores::Teams) && count.is_none());
         self.context.region = None;
         self.context.exits.clear();
+        self.context.is_in_turn = false;
         if runs_on_block {
             self.context.threads = Threads::Block;
             let body = self.data_environment(build, directive)?;

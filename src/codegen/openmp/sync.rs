@@ -174,8 +174,9 @@ impl<'u> Lowering<'u> {
     pub fn ordered(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
         if directive.body.is_some() {
             let body = self.body(directive)?;
-            let orders_threads =
-                self.is_host() && (directive.has(Flag::Threads) || !directive.has(Flag::Simd));
+            let orders_threads = self.is_host()
+                && !self.context.is_in_turn
+                && (directive.has(Flag::Threads) || !directive.has(Flag::Simd));
             let [begin, end] = [Routine::Ordered, Routine::EndOrdered]
                 .map(|each| orders_threads.then(|| self.kmpc(build, each, &[])));
             return Ok(build.block([begin, Some(body), end].into_iter().flatten()));
