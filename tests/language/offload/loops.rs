@@ -112,6 +112,8 @@ impl Generator {
         for mut variable in std::mem::take(&mut scope.variables) {
             let (name, is_scalar) = (variable.name.clone(), variable.shape == Shape::Scalar);
             let may_copy_out = is_scalar && variable.listable && is_owner && least == 1 && !has("loop");
+            // ompcc refuses some loops that are ordered and have a conditional lastprivate.
+            let is_in_order = clauses.contains("ordered") || clauses.contains("conditional");
             match (variable.access, self.random.usize(..8)) {
                 (Access::Write, 0..=4) if !is_scalar && variable.length >= most.pow(depth) => {
                     owned.push(Variable::scalar(format!("{name}[{number}]"), variable.ty, Access::Write));
@@ -129,13 +131,13 @@ impl Generator {
                     owned.push(Variable { access: Access::Read, ..variable });
                     continue;
                 }
-                (Access::Write, 2) if may_copy_out && has("for") && !is_across_teams => {
+                (Access::Write, 2) if may_copy_out && has("for") && !is_across_teams && !is_in_order => {
                     clauses += &format!(" lastprivate(conditional: {name})");
                     first_lines
                         .push(format!("if ({number} % 3 == 0) {name} = {};", variable.converted(&number)));
                     continue;
                 }
-                (Access::Write, 3 | 5) if is_scalar && may_order && !clauses.contains("ordered") => {
+                (Access::Write, 3 | 5) if is_scalar && may_order && !is_in_order => {
                     clauses += " ordered";
                     let value = variable.converted(&format!("(u64){name} * 3 + {number}"));
                     first_lines.push(format!("#pragma omp ordered\n{name} = {value};"));
