@@ -7,7 +7,7 @@ use object::{Object, ObjectSection};
 use ompcc::device::DeviceKind;
 use ompcc::program::Resources;
 
-const SOURCES: [&str; 2] = ["benches/gpu/kernels.c", "benches/kernels/*.c"];
+const SOURCES: [&str; 2] = ["benches/gpu/kernels.c", "benches/cpu/*.c"];
 
 fn main() {
     std::env::set_current_dir(env!("CARGO_MANIFEST_DIR")).unwrap();
