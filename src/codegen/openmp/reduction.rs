@@ -4,7 +4,8 @@ use super::extent::{Extent, as_integer};
 use super::lower::{Lowering, Threads};
 use super::runtime::Routine;
 use crate::cir::{
-    Builder, ClauseKind, Combiner, Directive, ExprId, FunctionId, Item, Leaf, ReductionRole, StmtId, StmtKind,
+    Builder, ClauseKind, Combiner, Directive, ExprId, ExprKind, FunctionId, Item, Leaf, ReductionRole,
+    StmtId, StmtKind,
 };
 use crate::diagnostics::Result;
 use crate::offload::Variable;
@@ -51,6 +52,13 @@ pub fn for_elements(
     }
 }
 
+/// The pointer, with what it points to hidden from LLVM. The variable of a section that does not start at 0 will
+/// point before the copy, and LLVM would take accesses through it to be of some larger object.
+fn hidden(build: Builder, pointer: ExprId, statements: &mut Vec<StmtId>) -> ExprId {
+    let place = build.variable(statements, "copy", pointer);
+    build.once(statements, "copy", build.expr(ExprKind::Load { place, volatile: true }, build.type_of(place)))
+}
+
 pub fn reduction_items(directive: &Directive, roles: &[ReductionRole]) -> Vec<(Combiner, Item)> {
     let wanted = |kind: &ClauseKind| match kind {
         ClauseKind::Reduction(role, combiner, item) if roles.contains(role) => {
@@ -89,6 +97,11 @@ impl<'u> Lowering<'u> {
                 let private = allocated
                     .unwrap_or_else(|| self.buffer(build, shared.element, shared.count(build), statements));
                 let offset = self.offset_in_variable(build, &item, shared.begin)?;
+                let private = if self.unit.constant(offset) == Some(0) {
+                    private
+                } else {
+                    hidden(build, private, statements)
+                };
                 self.redirect(build, &item, offset, private, statements)?;
                 private
             };
