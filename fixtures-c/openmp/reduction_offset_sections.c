@@ -23,5 +23,12 @@ int main(void) {
     for (int j = 0; j < 10; j++) sums[2]++;
   }
   CHECK(sums[2] == 40);
+
+  // Vector lanes must not be told that they can share the team's copy.
+  volatile int one = 1;
+  int bins[4] = {0}, which = one;
+#pragma omp target teams distribute simd reduction(+: bins[1:3])
+  for (int i = 0; i < 4000; i++) bins[which] += i & 1, bins[1 + i % 3]++;
+  CHECK(bins[1] == 3334 && bins[2] == 1333);
   return failures;
 }

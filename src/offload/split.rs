@@ -52,7 +52,6 @@ struct Parts<'u> {
 impl Parts<'_> {
     fn place(&mut self, clause: &Clause, whole: &Directive) {
         use Leaf::*;
-        let has_teams_alone = whole.is(Teams) && !whole.is(Parallel);
         match &clause.kind {
             ClauseKind::Map(_)
             | ClauseKind::Defaultmap(..)
@@ -99,10 +98,6 @@ impl Parts<'_> {
                     self.give_innermost(clause);
                 }
                 self.share_outside(item, clause);
-            }
-            ClauseKind::Reduction(_, _, item) if has_teams_alone && !whole.is(For) => {
-                self.give(&[Teams], clause);
-                self.map_result(item, clause, whole, "a reduction on a combined target construct");
             }
             ClauseKind::Reduction(_, _, item) => {
                 self.place_result(item, clause, whole, "a reduction on a combined target construct")
