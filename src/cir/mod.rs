@@ -156,6 +156,11 @@ impl Unit {
         }
     }
 
+    /// The operand under any conversions.
+    pub(crate) fn without_conversions(&self, expr: ExprId) -> ExprId {
+        if let ExprKind::Convert(inner) = self[expr].kind { self.without_conversions(inner) } else { expr }
+    }
+
     /// The value of an integer constant.
     pub fn constant(&self, expr: ExprId) -> Option<i128> {
         match self[expr].kind {

@@ -304,6 +304,11 @@ impl Types {
         }
     }
 
+    /// What a subscript of `ty` gives.
+    pub(crate) fn element_or_pointee(&self, ty: TypeId) -> Option<TypeId> {
+        self.element(ty).or(self.pointee(ty))
+    }
+
     /// `ty` with every array dimension removed.
     pub fn innermost_element(&self, ty: TypeId) -> TypeId {
         if let Type::Array(element, _) = self[ty] { self.innermost_element(element) } else { ty }

@@ -117,7 +117,7 @@ impl Flows<'_> {
         if parameters.is_none() && callee.is_some_and(self.keeps_private) {
             // A copy of memory may carry addresses to anywhere.
             if let (Some("memcpy" | "memmove"), Some(&ExprKind::AddressOf(place))) =
-                (name, arguments.get(1).map(|&from| &unit[without_conversion(unit, from)].kind))
+                (name, arguments.get(1).map(|&from| &unit[unit.without_conversions(from)].kind))
                 && may_hold_address(unit, unit[place].ty)
             {
                 self.escape(unit.at(unit[call].span).value(place), call, || {
@@ -192,10 +192,6 @@ impl Flows<'_> {
         }
         sources
     }
-}
-
-fn without_conversion(unit: &Unit, expr: ExprId) -> ExprId {
-    if let ExprKind::Convert(inner) = unit[expr].kind { without_conversion(unit, inner) } else { expr }
 }
 
 fn may_hold_address(unit: &Unit, ty: TypeId) -> bool {

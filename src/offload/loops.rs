@@ -103,15 +103,15 @@ fn recognise(unit: &Unit, source: &Loop, span: Span) -> Option<CanonicalLoop> {
         _ => return None,
     };
     let named = Variable::named_by(unit, variable)?;
-    let is_variable = |expr| matches!(unit[without_conversions(unit, expr)].kind, ExprKind::Load { place, .. } if Variable::named_by(unit, place) == Some(named));
+    let is_variable = |expr| matches!(unit[unit.without_conversions(expr)].kind, ExprKind::Load { place, .. } if Variable::named_by(unit, place) == Some(named));
     let (test, bound) = match unit[source.condition?].kind {
         ExprKind::Compare(test, left, right) if is_variable(left) => (test, right),
         ExprKind::Compare(test, left, right) if is_variable(right) => (test.mirrored(), left),
         _ => return None,
     };
-    let (amount, subtracts) = match &unit[without_conversions(unit, source.step?)].kind {
+    let (amount, subtracts) = match &unit[unit.without_conversions(source.step?)].kind {
         ExprKind::Update(update) => (update.operand, update.op == BinaryOp::Sub),
-        &ExprKind::Assign { value, .. } => match unit[without_conversions(unit, value)].kind {
+        &ExprKind::Assign { value, .. } => match unit[unit.without_conversions(value)].kind {
             ExprKind::Binary(op, left, right) if is_variable(left) => (right, op == BinaryOp::Sub),
             ExprKind::Binary(BinaryOp::Add, amount, _) | ExprKind::Offset(_, amount) => (amount, false),
             _ => return None,
@@ -141,10 +141,6 @@ fn recognise(unit: &Unit, source: &Loop, span: Span) -> Option<CanonicalLoop> {
         inclusive,
         until_equal,
     })
-}
-
-fn without_conversions(unit: &Unit, expr: ExprId) -> ExprId {
-    if let ExprKind::Convert(inner) = unit[expr].kind { without_conversions(unit, inner) } else { expr }
 }
 
 /// Whether a loop's bounds use the variable of a loop around it.

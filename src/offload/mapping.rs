@@ -45,16 +45,19 @@ pub fn contiguous_maps(build: Builder, mut map: Map, is_update: bool) -> Vec<Map
     iterator_as_section(build, &mut map);
     while let Some(&first) = map.item.sections.first() {
         let rest = &map.item.sections[1..];
-        let mut inner =
-            std::iter::successors(Some(build.type_of(map.item.place)), |&ty| element_or_pointee(unit, ty))
-                .skip(1);
+        let mut inner = std::iter::successors(Some(build.type_of(map.item.place)), |&ty| {
+            unit.types.element_or_pointee(ty)
+        })
+        .skip(1);
         let has_pointer = inner.clone().take(rest.len()).any(|ty| unit.types.pointee(ty).is_some());
         let has_gaps = is_strided(unit, &first)
             || is_update && !rest.iter().all(|section| covers(unit, section, inner.next()));
         let index = if unit.constant(first.length) == Some(1) && !rest.is_empty() {
             first.lower
         } else if has_pointer || has_gaps {
-            let holds_pointers = element_or_pointee(unit, build.type_of(map.item.place))
+            let holds_pointers = unit
+                .types
+                .element_or_pointee(build.type_of(map.item.place))
                 .is_some_and(|ty| unit.types.pointee(ty).is_some());
             if !is_update && holds_pointers && !rest.is_empty() {
                 let item = Item { place: map.item.place, sections: vec![first] };
@@ -101,10 +104,6 @@ fn iterator_as_section(build: Builder, map: &mut Map) {
         map.item = Item { place: base, sections: vec![Section { lower, length, stride: None }] };
         map.iterators.pop();
     }
-}
-
-fn element_or_pointee(unit: &Unit, ty: TypeId) -> Option<TypeId> {
-    unit.types.element(ty).or(unit.types.pointee(ty))
 }
 
 fn is_strided(unit: &Unit, section: &Section) -> bool {

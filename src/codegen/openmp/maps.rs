@@ -211,7 +211,7 @@ impl<'u> Lowering<'u> {
 
     fn needs_mapper(&self, mapping: &Mapping, map: &Map) -> bool {
         let types = &self.unit.types;
-        let inner = |ty: TypeId, _| types.element(ty).or(types.pointee(ty)).unwrap_or(ty);
+        let inner = |ty: TypeId, _| types.element_or_pointee(ty).unwrap_or(ty);
         let is_empty = map.item.sections.iter().any(|section| self.unit.constant(section.length) == Some(0));
         // A mapper's own variable is mapped as it is.
         let is_itself = mapping.active.last().is_some_and(|&mapper| {

@@ -61,7 +61,7 @@ impl<'t> Importer<'t> {
     /// The length of the array that one more section of `item` would be taken from.
     fn extent(&mut self, item: &Item, section: Stmt<'t>) -> Result<crate::cir::ExprId> {
         let (build, types) = (self.at(section.location()), &self.unit.types);
-        let inner = |ty: Option<_>, _| ty.and_then(|ty| types.element(ty).or(types.pointee(ty)));
+        let inner = |ty: Option<_>, _| ty.and_then(|ty| types.element_or_pointee(ty));
         match item.sections.iter().fold(Some(build.type_of(item.place)), inner).map(|ty| &types[ty]) {
             Some(&Type::Array(_, Length::Fixed(length))) => Ok(build.size(length)),
             Some(&Type::Array(_, Length::Variable(length))) => Ok(build.local(length)),
