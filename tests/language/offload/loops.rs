@@ -1,269 +1,240 @@
-//! Loop constructs: their nests and their clauses.
+//! Loop constructs and their clauses.
 
-use super::scope::{Access, Operator, Scope, Shape, Variable};
-use super::statements::Generator;
+use super::generator::Generator;
+use super::scope::{Access, Scope};
+use super::variable::{Shape, Variable};
 
-/// The types of iteration variables, with their ranges.
-const INDEX_TYPES: [(&str, i128, i128); 7] = [
-    ("int", i32::MIN as i128, i32::MAX as i128),
-    ("int", -50, 1000),
-    ("unsigned", 0, u32::MAX as i128),
-    ("long", i64::MIN as i128 + 1, i64::MAX as i128),
-    ("u64", 0, u64::MAX as i128),
-    ("short", i16::MIN as i128, i16::MAX as i128),
-    ("unsigned char", 0, 255),
+const SCHEDULES: [&str; 9] = [
+    "static",
+    "static, 1",
+    "static, 3",
+    "dynamic",
+    "monotonic: dynamic, 4",
+    "guided",
+    "guided, 2",
+    "auto",
+    "runtime",
 ];
 
-/// A loop's first line, and its logical iteration number.
-struct Head {
-    text: String,
+/// A loop construct, while its clauses are being chosen.
+struct Loop<'d> {
+    directive: &'d str,
+    clauses: String,
+    /// The loops in the nest, and the fewest and most iterations that each has.
+    depth: usize,
+    least: usize,
+    most: usize,
+    is_triangular: bool,
+    /// The constant that holds the logical iteration number.
     number: String,
+    /// What the body starts with.
+    first_lines: Vec<String>,
+    /// The variables that each iteration has to itself.
+    owned: Vec<Variable>,
+}
+
+impl Loop<'_> {
+    fn has(&self, leaf: &str) -> bool {
+        self.directive.split(' ').any(|word| word == leaf)
+    }
+
+    fn is_across_teams(&self) -> bool {
+        self.has("distribute") || self.has("teams")
+    }
+
+    /// In a `teams` region the variables belong to no one team.
+    fn owns_variables(&self) -> bool {
+        !self.has("distribute") || self.has("teams")
+    }
+
+    fn is_in_order(&self) -> bool {
+        ["ordered", "conditional", "linear"].iter().any(|clause| self.clauses.contains(clause))
+    }
 }
 
 impl Generator {
-    /// A loop of at most `most` iterations, often at the very end of its type's range.
-    fn head(&mut self, constants: &Scope, least: usize, most: usize, may_hoist: bool) -> Head {
-        let ((ty, low, high), index) = (self.pick(&INDEX_TYPES), self.name("i"));
-        let (step, falls) = (self.pick(&[1, 1, 2, 3]), self.one_in(3));
-        let (span, sign) = (most as i128 * step, if falls { '-' } else { '+' });
-        let lowest = self.pick(&[low + 1, 1, high - span - 1]);
-        let start = if falls { lowest + span } else { lowest };
-        let start = format!("({ty}){start}{}", if start < 0 { "l" } else { "ul" });
-        let count = match self.random.bool() {
-            true => self.random.usize(least..=most).to_string(),
-            false => format!("({least} + {} % {})", self.operand(constants), most - least + 1),
+    pub fn loop_construct(&mut self, directive: &str, outer: &Scope, clauses: String) {
+        let depth = self.pick(&[1, 1, 1, 1, 1, 2, 2, 3]);
+        let is_triangular = depth > 1 && !directive.contains("taskloop") && self.one_in(3);
+        let most = match depth {
+            1 if outer.depth < 2 => self.pick(&[7, 40, 80]),
+            3 => self.random.usize(2..4),
+            _ => self.random.usize(2..7),
         };
-        let tests = if falls { [">", ">=", "!="] } else { ["<", "<=", "!="] };
-        let test = self.pick(&tests[..if step == 1 { 3 } else { 2 }]);
-        let slack = if test.len() == 2 && test != "!=" { 1 } else { 0 };
-        let bound = format!("({ty})((u64){start} {sign} ((u64){count} * {step} - {slack}))");
-        let steps = [
-            format!("{index} {sign}= {step}"),
-            format!("{index} = {index} {sign} {step}"),
-            format!("{index}{sign}{sign}"),
-        ];
-        let advance =
-            if test == "!=" { steps[2].clone() } else { self.pick(&steps[..if step == 1 { 3 } else { 2 }]) };
-        let is_hoisted = may_hoist && self.one_in(4);
-        if is_hoisted {
-            self.hoisted += &format!("{ty} {index};\n");
-        }
-        let distance = if falls {
-            format!("(u64){start} - (u64){index}")
-        } else {
-            format!("(u64){index} - (u64){start}")
-        };
-        let declared = if is_hoisted { "" } else { ty };
-        Head {
-            text: format!("for ({declared} {index} = {start}; {index} {test} {bound}; {advance})"),
-            number: format!("({distance}) / {step}"),
-        }
-    }
+        let (least, number) = (usize::from(!is_triangular && !self.one_in(4)), self.name("k"));
+        let (first_lines, owned) = Default::default();
+        let mut made =
+            Loop { directive, clauses, depth, least, most, is_triangular, number, first_lines, owned };
 
-    /// Gives a variable that was one thread's an access that many can have. Adds any clause that it needs.
-    pub fn share(&mut self, variable: &mut Variable, scope: &Scope, may_reduce: bool, clauses: &mut String) {
-        let operator = Operator(self.pick(variable.operators()));
-        variable.access = match self.random.usize(..8) {
-            0..=3 if may_reduce && variable.listable => {
-                Access::Accumulate(operator, self.random.usize(..variable.length.min(2)))
-            }
-            4 | 5 if !scope.is_plain => Access::Atomic(operator),
-            6 if !scope.is_plain && !scope.in_teams => Access::Critical(operator),
-            _ => Access::Read,
-        };
-        reduce(variable, clauses);
-    }
-
-    pub fn team_clauses(&mut self, directive: &str, clauses: &mut String) {
-        let options =
-            [("teams", "num_teams", 4), ("teams", "thread_limit", 70), ("parallel", "num_threads", 5)];
-        for (leaf, clause, most) in options {
-            if directive.contains(leaf) && !self.one_in(3) {
-                *clauses += &format!(" {clause}({})", self.random.usize(1..=most));
-            }
-        }
-        if directive.contains("parallel") && !directive.contains("loop") && self.one_in(8) {
-            *clauses += &format!(" if(parallel: {})", self.random.usize(..2));
-        }
-    }
-
-    pub fn loop_construct(&mut self, directive: &str, outer: &Scope, mut clauses: String) {
-        let has = |leaf: &str| directive.split(' ').any(|word| word == leaf);
         let mut scope = outer.nested();
-        scope.in_teams |= has("teams");
-        scope.is_plain = has("simd") || has("loop");
-        let depth = if self.one_in(3) { 2 } else { 1 };
-        let is_triangular = depth == 2 && !has("taskloop") && self.one_in(3);
-        let least = usize::from(!is_triangular && !self.one_in(4));
-        let most =
-            if outer.depth < 2 && depth == 1 { self.pick(&[7, 40, 80]) } else { self.random.usize(2..7) };
-        let (number, is_across_teams) = (self.name("k"), has("distribute") || has("teams"));
-        // In a `teams` region the variables belong to no one team.
-        let is_owner = !has("distribute") || has("teams");
-        let keeps_threads = matches!(directive, "for" | "distribute");
-
-        let may_copy_in = is_owner
-            && !(has("target") || has("loop") || directive == "simd" || directive.starts_with("for"));
-        let is_one_team = !(is_across_teams || has("target") || has("taskloop"));
-        let may_be_linear = depth == 1 && (has("for") || has("simd")) && is_one_team;
-        let may_order = has("for") && !(is_across_teams || scope.is_plain || is_triangular);
-
-        let (mut first_lines, mut owned) = (Vec::new(), Vec::new());
-        for mut variable in std::mem::take(&mut scope.variables) {
-            let (name, is_scalar) = (variable.name.clone(), variable.shape == Shape::Scalar);
-            let may_copy_out = is_scalar && variable.listable && is_owner && least == 1 && !has("loop");
-            // ompcc refuses some loops that are ordered and have a conditional lastprivate.
-            let is_in_order = clauses.contains("ordered") || clauses.contains("conditional");
-            match (variable.access, self.random.usize(..8)) {
-                (Access::Write, 0..=4) if !is_scalar && variable.length >= most.pow(depth) => {
-                    owned.push(Variable::scalar(format!("{name}[{number}]"), variable.ty, Access::Write));
-                    continue;
-                }
-                (Access::Write, 0) if may_copy_out => {
-                    clauses += &format!(" lastprivate({name})");
-                    first_lines.push(format!("{name} = {};", variable.converted(&format!("{number} * 7"))));
-                    owned.push(variable);
-                    continue;
-                }
-                (Access::Write, 1) if may_copy_out && may_be_linear && variable.ty == "u64" => {
-                    clauses += &format!(" linear({name}: 3)");
-                    first_lines.push(format!("{name} += 3;"));
-                    owned.push(Variable { access: Access::Read, ..variable });
-                    continue;
-                }
-                (Access::Write, 2) if may_copy_out && has("for") && !is_across_teams && !is_in_order => {
-                    clauses += &format!(" lastprivate(conditional: {name})");
-                    first_lines
-                        .push(format!("if ({number} % 3 == 0) {name} = {};", variable.converted(&number)));
-                    continue;
-                }
-                (Access::Write, 3 | 5) if is_scalar && may_order && !is_in_order => {
-                    clauses += " ordered";
-                    let value = variable.converted(&format!("(u64){name} * 3 + {number}"));
-                    first_lines.push(format!("#pragma omp ordered\n{name} = {value};"));
-                    continue;
-                }
-                (Access::Write, _) => self.share(&mut variable, &scope, is_owner, &mut clauses),
-                (Access::Accumulate(..), _) if keeps_threads => {}
-                (Access::Accumulate(..), _) => reduce(&variable, &mut clauses),
-                (Access::Atomic(_) | Access::Critical(_), _) if scope.is_plain => continue,
-                // Clang refuses to copy a variable-length array into a task.
-                (Access::Read, 0 | 1)
-                    if variable.listable && may_copy_in && (is_scalar || !has("taskloop")) =>
-                {
-                    clauses += &format!(" firstprivate({name})");
-                }
-                _ => {}
-            }
-            scope.variables.push(variable);
+        scope.in_teams |= made.has("teams");
+        scope.is_plain = made.has("simd") || made.has("loop");
+        for variable in std::mem::take(&mut scope.variables) {
+            let shared = self.treat(&mut made, variable, &scope);
+            scope.variables.extend(shared);
         }
-        let constants = Scope {
-            variables: scope
-                .variables
-                .iter()
-                .filter(|each| !clauses.contains(&format!("private({})", each.name)))
-                .cloned()
-                .collect(),
-            ..Scope::default()
-        };
+        let mut constants = scope.only_reading();
+        constants.variables.retain(|each| !made.clauses.contains(&format!("private({})", each.name)));
         if self.one_in(4) {
-            let scratch = self.name("t");
-            self.hoisted += &format!("u64 {scratch}, {scratch}s[2];\n");
-            clauses += &format!(" private({scratch}, {scratch}s)");
-            first_lines.push(format!("{scratch}s[0] = {scratch}s[1] = {scratch} = {number} + 2;"));
-            let scalar = Variable { listable: true, ..Variable::scalar(scratch, "u64", Access::Write) };
-            owned.push(Variable {
-                name: format!("{}s", scalar.name),
-                shape: Shape::Array,
-                length: 2,
-                ..scalar.clone()
-            });
-            owned.push(scalar);
+            self.add_scratch(&mut made);
         }
-        self.team_clauses(directive, &mut clauses);
-        if !is_triangular {
-            self.schedule_clauses(&has, &mut clauses);
-        }
-        let mut heads: Vec<_> = (0..depth)
-            .map(|_| self.head(&constants, least, most, !scope.is_plain && !is_triangular))
-            .collect();
-        if is_triangular {
-            let (row, column) = (self.name("i"), self.name("i"));
-            let inner = self.pick(&[format!("{row}; {column} < {most}"), format!("0; {column} < {row}")]);
-            heads[0] = Head { text: format!("for (int {row} = 0; {row} < {most}; {row}++)"), number: row };
-            heads[1] = Head { text: format!("for (int {column} = {inner}; {column}++)"), number: column };
-        }
-
-        self.line(format!(
-            "#pragma omp {directive}{clauses}{}",
-            if depth == 2 { " collapse(2)" } else { "" }
-        ));
-        heads.iter().for_each(|head| self.line(&head.text));
-        let logical =
-            heads.iter().fold("0".to_owned(), |outer, head| format!("({outer}) * {most} + {}", head.number));
-        self.line(format!("{{\nconst u64 {number} = {logical};"));
-        first_lines.iter().for_each(|line| self.line(line));
-        if self.one_in(6) {
-            self.line(format!("if ({number} % 5 == 3) continue;"));
-        }
-        scope.variables.extend(owned);
-        scope.variables.push(Variable::scalar(number, "u64", Access::Read));
-        self.statements(scope);
-        self.line("}");
+        // The host works out the number of teams, perhaps from stale copies.
+        let known_to_all = if directive.starts_with("target") { &Scope::default() } else { &constants };
+        made.clauses += &self.team_clauses(directive, known_to_all);
+        self.write_loop(made, &constants, scope);
     }
 
-    /// Running totals of an array, left in it.
-    pub fn scan(&mut self, scope: &Scope) {
-        let is_usable = |each: &Variable| {
-            each.access == Access::Write && each.ty.starts_with('u') && each.shape != Shape::Scalar
-        };
-        let Some(array) = self.variable(scope, is_usable) else { return };
-        let (total, mut clauses) = (self.name("total"), String::new());
-        let directive = self.pick(&["parallel for", "parallel for simd", "simd"]);
-        self.team_clauses(directive, &mut clauses);
-        let (input, output) = (format!("{total} += {total}s[i];"), format!("{}[i] = {total};", array.name));
-        let (first, kind, second) =
-            if self.random.bool() { (input, "in", output) } else { (output, "ex", input) };
-        let head = format!("for (int i = 0; i < {}; i++)", array.length);
-        self.line(format!(
-            "{{\nu64 {total} = 5, {total}s[{}];\n{head} {total}s[i] = {}[i];",
-            array.length, array.name
-        ));
-        self.line(format!("#pragma omp {directive}{clauses} reduction(inscan, +: {total})"));
-        self.line(format!("{head} {{\n{first}\n#pragma omp scan {kind}clusive({total})\n{second}\n}}"));
-        self.line(format!("{}[0] ^= {total};\n}}", array.name));
+    /// Chooses a clause for a variable from outside. Gives it back if the iterations share it.
+    fn treat(&mut self, made: &mut Loop, mut variable: Variable, scope: &Scope) -> Option<Variable> {
+        let (name, place, number) = (variable.name.clone(), variable.element("0"), made.number.clone());
+        let is_simple = variable.is_scalar() && variable.listable && !made.has("loop");
+        let may_copy_out = is_simple && made.owns_variables() && made.least == 1;
+        let is_worksharing = made.has("for") && !made.is_across_teams();
+        let may_be_linear = made.depth == 1
+            && (made.has("for") || made.has("simd"))
+            && !(made.is_across_teams() || made.has("target") || made.has("taskloop"));
+        let may_order = is_worksharing && !(scope.is_plain || made.is_triangular || made.is_in_order());
+        let may_copy_in = made.owns_variables()
+            && !(made.has("target") || made.has("loop") || made.directive == "simd")
+            && !made.directive.starts_with("for")
+            // Clang refuses to copy a variable-length array into a task.
+            && (variable.is_scalar() || !made.has("taskloop") && variable.elements.start == 0);
+        match (variable.access, self.random.usize(..8)) {
+            (Access::Write, 0..=4) if variable.elements.len() >= made.most.pow(made.depth as u32) => {
+                made.owned.push(variable.owned_element(&number));
+                return None;
+            }
+            (Access::Write, 0) if may_copy_out => {
+                made.clauses += &format!(" lastprivate({name})");
+                made.first_lines.push(format!("{place} = {};", variable.converted(&format!("{number} * 7"))));
+                made.owned.push(variable);
+                return None;
+            }
+            (Access::Write, 1) if may_copy_out && may_be_linear && variable.ty == "u64" => {
+                made.clauses += &format!(" linear({name}: 3)");
+                made.first_lines.push(format!("{name} += 3;"));
+                made.owned.push(Variable { access: Access::Read, ..variable });
+                return None;
+            }
+            (Access::Write, 2)
+                if may_copy_out && is_worksharing && variable.ty != "Total" && !made.is_in_order() =>
+            {
+                made.clauses += &format!(" lastprivate(conditional: {name})");
+                made.first_lines
+                    .push(format!("if ({number} % 3 == 0) {name} = {};", variable.converted(&number)));
+                return None;
+            }
+            (Access::Write, 3 | 5) if variable.is_scalar() && may_order => {
+                made.clauses += " ordered";
+                let value = variable.converted(&format!("(u64){place} * 3 + {number}"));
+                made.first_lines.push(format!("#pragma omp ordered\n{place} = {value};"));
+                return None;
+            }
+            (Access::Write, _) => made.clauses += &self.share(&mut variable, scope, made.owns_variables()),
+            (Access::Accumulate(_), _) if matches!(made.directive, "for" | "distribute") => {}
+            (Access::Accumulate(_), _) => made.clauses += &variable.reduction("reduction"),
+            (Access::Atomic(_) | Access::Critical(_), _) if scope.is_plain => return None,
+            (Access::Read, 0 | 1) if variable.listable && may_copy_in => {
+                made.clauses += &format!(" firstprivate({name})");
+            }
+            _ => {}
+        }
+        Some(variable)
     }
 
-    fn schedule_clauses(&mut self, has: &dyn Fn(&str) -> bool, clauses: &mut String) {
-        let schedules = [
-            "static",
-            "static, 1",
-            "static, 3",
-            "dynamic",
-            "monotonic: dynamic, 4",
-            "guided",
-            "guided, 2",
-            "auto",
-            "runtime",
-        ];
+    /// A private scalar and a private array.
+    fn add_scratch(&mut self, made: &mut Loop) {
+        let name = self.name("t");
+        self.hoisted += &format!("u64 {name}, {name}s[2];\n");
+        made.clauses += &format!(" private({name}, {name}s)");
+        made.first_lines.push(format!("{name}s[0] = {name}s[1] = {name} = {} + 2;", made.number));
+        let scalar = Variable { listable: true, ..Variable::scalar(name.clone(), "u64", Access::Write) };
+        made.owned.push(Variable { name: name + "s", shape: Shape::Array, elements: 0..2, ..scalar.clone() });
+        made.owned.push(scalar);
+    }
+
+    fn schedule_clauses(&mut self, made: &Loop) -> String {
         let options: [(&str, &str, &[&str]); 5] = [
-            ("for", "schedule", &schedules),
+            ("for", "schedule", &SCHEDULES),
             ("distribute", "dist_schedule", &["static", "static, 1", "static, 5"]),
             ("simd", "simdlen", &["2", "8"]),
             ("taskloop", self.pick(&["grainsize", "num_tasks"]), &["1", "3", "100"]),
             ("loop", "order", &["concurrent"]),
         ];
+        let mut clauses = String::new();
         for (leaf, clause, arguments) in options {
-            if has(leaf) && self.random.bool() {
-                *clauses += &format!(" {clause}({})", self.pick(arguments));
+            if made.has(leaf) && !made.is_triangular && self.random.bool() {
+                clauses += &format!(" {clause}({})", self.pick(arguments));
             }
         }
+        clauses
     }
-}
 
-/// Adds the clause for a variable that accumulates.
-pub fn reduce(variable: &Variable, clauses: &mut String) {
-    if let Access::Accumulate(Operator(operator), first) = variable.access {
-        *clauses += &format!(" reduction({operator}: {})", variable.item(first));
+    fn write_loop(&mut self, made: Loop, constants: &Scope, mut scope: Scope) {
+        let Loop { directive, depth, least, most, .. } = made;
+        let (schedule, number) = (self.schedule_clauses(&made), &made.number);
+        let collapse = if depth > 1 { format!(" collapse({depth})") } else { String::new() };
+        self.line(format!("#pragma omp {directive}{}{schedule}{collapse}", made.clauses));
+        // Clang refuses a transformation under `simd` or `order`.
+        let is_transformed = depth == 1 && !scope.is_plain && !made.is_in_order() && self.one_in(10);
+        if is_transformed {
+            let transformation = self.pick(&["tile sizes(3)", "unroll partial(2)"]);
+            self.line(format!("#pragma omp {transformation}"));
+        }
+        let may_hoist = !scope.is_plain && !is_transformed;
+        let heads = match made.is_triangular {
+            true => self.triangle(depth, most),
+            false => (0..depth).map(|_| self.head(constants, least, most, may_hoist)).collect(),
+        };
+        let mut logical = "0".to_owned();
+        for head in &heads {
+            self.line(format!("{} {{", head.text));
+            logical = format!("({logical}) * {most} + {}", head.number);
+        }
+        self.line(format!("const u64 {number} = {logical};"));
+        made.first_lines.iter().for_each(|line| self.line(line));
+        if self.one_in(6) {
+            self.line(format!("if ({number} % 5 == 3) continue;"));
+        }
+        scope.variables.extend(made.owned);
+        scope.variables.push(Variable::scalar(made.number, "u64", Access::Read));
+        self.statements(scope);
+        self.line("}".repeat(depth));
+    }
+
+    fn unsigned_array(&mut self, scope: &Scope) -> Option<Variable> {
+        self.variable(scope, |each| {
+            each.access == Access::Write && each.ty.starts_with('u') && !each.is_scalar()
+        })
+    }
+
+    /// Running totals of an array, left in it.
+    pub fn scan(&mut self, scope: &Scope) {
+        let Some(array) = self.unsigned_array(scope) else { return };
+        let (total, length, element) = (self.name("total"), array.elements.len(), array.element("i"));
+        let directive = self.pick(&["parallel for", "parallel for simd", "simd"]);
+        let clauses = self.team_clauses(directive, &Scope::default());
+        let (input, output) = (format!("{total} += {total}s[i];"), format!("{element} = {total};"));
+        let (first, kind, second) =
+            if self.random.bool() { (input, "in", output) } else { (output, "ex", input) };
+        let head = format!("for (int i = 0; i < {length}; i++)");
+        self.line(format!("{{\nu64 {total} = 5, {total}s[{length}];\n{head} {total}s[i] = {element};"));
+        self.line(format!("#pragma omp {directive}{clauses} reduction(inscan, +: {total})"));
+        self.line(format!("{head} {{\n{first}\n#pragma omp scan {kind}clusive({total})\n{second}\n}}"));
+        self.line(format!("{} ^= {total};\n}}", array.element("0")));
+    }
+
+    /// A doacross nest, in which each element depends on the one before it and the one above it.
+    pub fn wavefront(&mut self, scope: &Scope) {
+        let Some(array) = self.unsigned_array(scope) else { return };
+        let (rows, clauses) = (array.elements.len() / 3, self.team_clauses("parallel", &Scope::default()));
+        let (schedule, collapse) = (self.pick(&SCHEDULES[..6]), self.random.usize(1..3));
+        let [here, left, above] = ["", " - 1", " - 3"].map(|back| array.element(&format!("i * 3 + j{back}")));
+        self.line(format!(
+            "#pragma omp parallel for ordered(2) collapse({collapse}) schedule({schedule}){clauses}"
+        ));
+        self.line(format!("for (int i = 1; i < {rows}; i++)\nfor (int j = 1; j < 3; j++) {{"));
+        self.line("#pragma omp ordered depend(sink: i - 1, j) depend(sink: i, j - 1)");
+        self.line(format!("{here} += {left} * 3u + {above};\n#pragma omp ordered depend(source)\n}}"));
     }
 }

@@ -4,36 +4,50 @@
 //! variable in scope, an [`Access`](scope::Access) that all of its threads can have at once.
 
 mod constructs;
+mod generator;
 mod loops;
+mod nests;
 mod scope;
 mod statements;
+mod target;
+mod variable;
+
+use rayon::prelude::*;
 
 use crate::common::Scratch;
-use statements::Generator;
+use generator::Generator;
 
 #[test]
 fn results_match_sequential_builds() {
-    for seed in crate::seeds(0..3) {
-        let [main, helpers] = Generator::new(seed).program();
-        let scratch = Scratch::with(&[("main.c", &main), ("helpers.c", &helpers)]);
-        let expected = scratch.run("gcc -w main.c helpers.c; ./a.out");
-        let gpu = ["amdgcn", "nvptx"][seed as usize % 2];
-        let lanes =
-            format!("OMPCC_VGPU_WARP={} OMPCC_VGPU_SEED={seed} OMP_NUM_THREADS=3", 32 << (seed / 2 % 2));
-        for (device, level) in [("cpu", 0), ("cpu", 2), ("vgpu", 0), ("vgpu", 2), (gpu, 2)] {
-            let build = format!("ompcc -w --verify -O{level} --offload-device={device} main.c helpers.c");
-            let command = if device == gpu { build } else { format!("{build}; {lanes} timeout 30 ./a.out") };
-            let outcome = scratch.attempt(&command);
-            if !outcome.succeeded() || device != gpu && outcome.out != expected {
-                let kept = format!("{}/offload-{seed}", env!("CARGO_TARGET_TMPDIR"));
-                scratch.run(&format!("mkdir -p '{kept}'; cp *.c '{kept}'"));
-                panic!(
-                    "in {kept}, `{command}`: {}\n{}{}expected:\n{expected}",
-                    outcome.ending(),
-                    outcome.err,
-                    outcome.out
-                );
-            }
+    // `par_bridge` takes the seeds in order, so an interrupted run has covered a range.
+    let failed: Vec<_> = crate::seeds(0..12).par_bridge().filter(|&seed| !passes(seed)).collect();
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+}
+
+/// Keeps a program that fails, and says how it did.
+fn passes(seed: u64) -> bool {
+    let [main, helpers] = Generator::new(seed).program();
+    let scratch = Scratch::with(&[("main.c", &main), ("helpers.c", &helpers)]);
+    let lanes = format!("OMPCC_VGPU_WARP={} OMPCC_VGPU_SEED={seed} OMP_NUM_THREADS=3", 32 << (seed % 2));
+    let check = |level: u64, devices| {
+        let build = format!("ompcc -w --verify -O{level} --offload-device={devices} main.c helpers.c");
+        format!("{build}; {lanes} timeout 30 ./a.out > got; diff expected got")
+    };
+    let gpu_level = if seed.is_multiple_of(3) { 2 } else { 0 };
+    let commands = [
+        "gcc -w main.c helpers.c; ./a.out > expected".to_owned(),
+        check(0, "cpu"),
+        check(2, "cpu"),
+        check(2 - gpu_level, "vgpu"),
+        check(gpu_level, "vgpu,amdgcn,nvptx"),
+    ];
+    commands.iter().all(|command| {
+        let outcome = scratch.attempt(command);
+        if !outcome.succeeded() {
+            let kept = format!("{}/offload-{seed}", env!("CARGO_TARGET_TMPDIR"));
+            scratch.run(&format!("mkdir -p '{kept}'; cp *.c '{kept}'"));
+            eprintln!("in {kept}, `{command}`: {}\n{}{}", outcome.ending(), outcome.err, outcome.out);
         }
-    }
+        outcome.succeeded()
+    })
 }
