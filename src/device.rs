@@ -77,6 +77,20 @@ impl Device {
         Self { kind, arch: kind.default_arch().to_owned() }
     }
 
+    /// The LLVM features of a real GPU: for NVIDIA's, the oldest PTX that has the processor and suits the runtime.
+    pub(crate) fn features(&self) -> &'static str {
+        let number: String = self.arch.chars().filter(char::is_ascii_digit).collect();
+        match number.parse().unwrap_or(0) {
+            _ if self.kind != DeviceKind::Nvptx => "",
+            88 | 110 => "+ptx90",
+            103 | 121 => "+ptx88",
+            100.. if self.arch.ends_with('f') => "+ptx88",
+            100.. => "+ptx87",
+            90 if self.arch.ends_with('a') => "+ptx80",
+            _ => "+ptx78",
+        }
+    }
+
     /// The most lanes that a warp can have.
     pub fn warp_size(&self) -> u32 {
         match self.kind {

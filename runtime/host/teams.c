@@ -1,5 +1,4 @@
-// libomp gives a host `teams` construct no more threads than there are cores, with a warning, unless its
-// limit is raised. The link wraps the functions that ask for a number of teams or threads.
+// Corrections to libomp's host `teams`, in functions that the link wraps.
 #include <omp.h>
 #include <pthread.h>
 
@@ -9,6 +8,7 @@ void __real___kmpc_push_num_teams(const Location *, int32_t thread, int32_t team
 void __real_omp_set_num_teams(int teams);
 void __real_omp_set_teams_thread_limit(int limit);
 
+// libomp gives teams no more threads than there are cores, with a warning, unless its limit is raised.
 static void raise_limit(void) {
   if (!getenv("KMP_TEAMS_THREAD_LIMIT")) kmp_set_defaults("KMP_TEAMS_THREAD_LIMIT=4096");
 }
@@ -30,3 +30,12 @@ void __wrap_omp_set_teams_thread_limit(int limit) {
   pthread_once(&once, raise_limit);
   __real_omp_set_teams_thread_limit(limit);
 }
+
+// In a team, libomp counts a parallel region of one thread as active.
+int __wrap_omp_get_active_level(void) {
+  int active = 0;
+  for (int level = omp_get_level(); level > 0; level--) active += omp_get_team_size(level) > 1;
+  return active;
+}
+
+int __wrap_omp_in_parallel(void) { return __wrap_omp_get_active_level() > 0; }

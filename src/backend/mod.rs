@@ -13,7 +13,7 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{self, CodeModel, RelocMode, TargetMachine, TargetTriple};
 
 use crate::codegen::Optimization;
-use crate::device::{Device, DeviceKind, Side};
+use crate::device::{Device, Side};
 use crate::diagnostics::{Diagnostic, Error, Result};
 use crate::llvm;
 
@@ -54,10 +54,7 @@ impl Target {
     pub(crate) fn with_data_size(side: &Side, optimization: Optimization, large: bool) -> Result<Self> {
         let model = if large && side.runs_on_host_cores() { CodeModel::Medium } else { CodeModel::Default };
         let (cpu, features) = match side {
-            Side::Device(device) if device.kind == DeviceKind::Amdgcn => (device.arch.as_str(), ""),
-            Side::Device(device) if device.kind == DeviceKind::Nvptx => {
-                (device.arch.as_str(), ptx_version(&device.arch))
-            }
+            Side::Device(device) if !side.runs_on_host_cores() => (device.arch.as_str(), device.features()),
             _ => ("x86-64", ""),
         };
         llvm::register_targets();
@@ -192,15 +189,6 @@ pub fn verify(module: &Module<'_>) -> Result<()> {
         let file = module.get_source_file_name().to_string_lossy();
         Error::message(format!("internal error: invalid LLVM IR for {file}: {}", problem.to_string_lossy()))
     })
-}
-
-/// The oldest PTX that has both the processor and every instruction that the runtime uses.
-fn ptx_version(arch: &str) -> &'static str {
-    match arch.trim_matches(char::is_alphabetic).trim_start_matches('_').parse() {
-        Ok(..=90u32) if !arch.ends_with('a') => "+ptx78",
-        Ok(..=90) => "+ptx80",
-        _ => "+ptx88",
-    }
 }
 
 /// LLVM's C API can only ask for `.ctors` and `.dtors`, which today's start-up files no longer run.

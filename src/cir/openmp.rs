@@ -382,6 +382,11 @@ impl Directive {
         self.leaves[0]
     }
 
+    /// The body of a construct that is sure to have one.
+    pub(crate) fn statement(&self) -> StmtId {
+        self.body.expect("the construct has a statement")
+    }
+
     /// Whether `leaf` is one of its leaves.
     pub fn is(&self, leaf: Leaf) -> bool {
         self.leaves.contains(&leaf)

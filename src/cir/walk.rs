@@ -214,6 +214,19 @@ impl Unit {
         })
     }
 
+    /// The directive that a node is.
+    pub fn directive(&self, node: impl Into<Node>) -> Option<&Directive> {
+        match node.into() {
+            Node::Stmt(stmt) if let StmtKind::Omp(directive) = &self[stmt].kind => Some(directive),
+            _ => None,
+        }
+    }
+
+    /// Whether any directive in `root` passes `test`.
+    pub fn any_directive(&self, root: impl Into<Node>, mut test: impl FnMut(&Directive) -> bool) -> bool {
+        self.find(root, |node| self.directive(node).filter(|&directive| test(directive))).is_some()
+    }
+
     /// Whether any statement in `root` passes `test`.
     pub fn any_stmt(&self, root: impl Into<Node>, mut test: impl FnMut(&StmtKind) -> bool) -> bool {
         self.find(root, |node| matches!(node, Node::Stmt(stmt) if test(&self[stmt].kind)).then_some(()))

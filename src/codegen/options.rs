@@ -11,6 +11,9 @@ pub struct Options {
     pub debug_info: DebugInfo,
     /// `-fdebug-prefix-map=`: beginnings of paths, and what debug information has for them. A later one wins.
     pub debug_prefixes: Vec<(String, String)>,
+    /// Whether device code notes absolute paths whole, for the link's messages. Otherwise only debug
+    /// information has them, so that any checkout of a tree gives the same bytes.
+    pub notes_full_paths: bool,
     /// The host processor and its features.
     pub machine: Machine,
     /// The floating-point rules.
@@ -51,6 +54,11 @@ impl Options {
             .filter_map(|(old, new)| Some(new.clone() + path.strip_prefix(old)?));
         replaced.next().unwrap_or_else(|| path.to_owned())
     }
+}
+
+/// A path as generated code holds it: an absolute one is cut down to the file's name.
+pub(crate) fn portable_path(path: &str) -> &str {
+    if path.starts_with('/') { path.rsplit('/').next().unwrap_or(path) } else { path }
 }
 
 /// An `-O` level.

@@ -1,6 +1,6 @@
 //! Carries out an [`Invocation`].
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::compile::{self, Compiled, Options, Product, Sides};
 use super::flags::{self, Goal, Input, Invocation, Language, named_after};
@@ -83,16 +83,9 @@ impl Command<'_> {
         }
     }
 
-    fn input_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.invocation.inputs.iter().filter_map(|input| match input {
-            Input::Source(path, _) | Input::File(path) => Some(path),
-            Input::LinkerArgument(_) => None,
-        })
-    }
-
     fn check_inputs(self, console: &mut Console<'_>) -> Result<()> {
         let invocation = self.invocation;
-        for path in self.input_files().filter(|path| path.as_os_str() != "-") {
+        for path in self.invocation.input_files().filter(|path| path.as_os_str() != "-") {
             let problem = match std::fs::metadata(path) {
                 Ok(file) if file.is_dir() => "it is a folder".to_owned(),
                 Ok(_) => continue,
@@ -284,7 +277,7 @@ impl Command<'_> {
         if path.as_os_str() == "-" {
             return console.print(bytes);
         }
-        output::check_distinct(path, self.input_files())?;
+        output::check_distinct(path, self.invocation.input_files())?;
         output::write(path, bytes, access)
     }
 

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
@@ -72,10 +72,18 @@ pub(super) fn check_distinct<'a>(output: &Path, inputs: impl IntoIterator<Item =
     }
 }
 
-/// The contents of an input.
+/// A pipe or a device may have no end.
+const MOST_READ_MIB: u64 = 256;
+
+/// The contents of a response file, or of a source that can be read only once.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     let real_path = if path.as_os_str() == "-" { Path::new("/dev/stdin") } else { path };
-    fs::read(real_path).map_err(|error| cannot_read(path, &error))
+    let (mut bytes, limit) = (Vec::new(), MOST_READ_MIB << 20);
+    match File::open(real_path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 <= limit => Ok(bytes),
+        Ok(_) => Err(cannot_read(path, &format!("it is too long: the limit is {MOST_READ_MIB} MiB"))),
+        Err(error) => Err(cannot_read(path, &error)),
+    }
 }
 
 pub(super) fn cannot_read(path: &Path, why: &dyn std::fmt::Display) -> Error {
@@ -98,15 +106,16 @@ impl MemoryFile {
         create().map_err(memory_error)
     }
 
-    /// A second handle, for a child's standard stream.
-    pub fn share(&self) -> io::Result<File> {
-        self.file.try_clone()
-    }
-
     pub fn contents(&mut self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.file.rewind().and_then(|()| self.file.read_to_end(&mut bytes)).map_err(memory_error)?;
         Ok(bytes)
+    }
+}
+
+impl AsFd for MemoryFile {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.file.as_fd()
     }
 }
 

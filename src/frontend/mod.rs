@@ -87,11 +87,12 @@ pub fn parse(path: &Path, side: &Side, options: &Options) -> Result<Parsed> {
         }
         None => path.metadata().map(|_| ()).map_err(unreadable)?,
     }
+    let rewriter = openmp::DirectiveRewriter { side, options, copied_tokens: 0.into() };
     let tree = Tree::parse(&Source {
         path,
         prelude: openmp::PRELUDE,
         arguments: &arguments,
-        rewrite: &|tokens| openmp::rewrite_directive(tokens, side, options),
+        rewrite: &|tokens| openmp::rewrite_directive(tokens, &rewriter),
     })?;
     let mut diagnostics = tree.diagnostics(options.colour);
     if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {

@@ -1,8 +1,14 @@
 //! lld in a copy of this process. Starting `ld.lld` would load LLVM again, which takes longer than a small link.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
 
+use rustix::io::fcntl_dupfd_cloexec;
 use rustix::process::Pid;
 
 /// `llvm::ArrayRef<const char *>`.
@@ -25,10 +31,29 @@ unsafe extern "C" {
     fn standard_error() -> *mut c_void;
 }
 
-/// Starts a child that acts as `ld.lld`, with the given standard input, output and error.
-///
+/// Starts a child that acts as `ld.lld`, with `streams` as its descriptors 0 to 3.
+pub(crate) fn start(program: &Path, arguments: &[&CStr], streams: [BorrowedFd<'_>; 4]) -> io::Result<Pid> {
+    // Above 3, so that moving one into place cannot close another.
+    let streams =
+        streams.iter().map(|stream| fcntl_dupfd_cloexec(stream, 4)).collect::<Result<Vec<_>, _>>()?;
+    let place_streams = move || {
+        for (number, stream) in (0..).zip(&streams) {
+            // SAFETY: only the child runs this, and it has no other use for those numbers.
+            unsafe { libc::dup2(stream.as_raw_fd(), number) };
+        }
+        Ok(())
+    };
+    if let Some(child) = fork(arguments, &place_streams) {
+        return Ok(child);
+    }
+    let mut command = Command::new(program);
+    command.args(arguments.iter().map(|word| OsStr::from_bytes(word.to_bytes())));
+    // SAFETY: the closure neither allocates nor locks.
+    Ok(Pid::from_child(&unsafe { command.pre_exec(place_streams) }.spawn()?))
+}
+
 /// Gives `None` if there are other threads, whose locks the child would find held for ever.
-pub(crate) fn fork(arguments: &[&CStr], streams: [BorrowedFd<'_>; 3]) -> Option<Pid> {
+fn fork(arguments: &[&CStr], place_streams: &dyn Fn() -> io::Result<()>) -> Option<Pid> {
     if std::fs::read_dir("/proc/self/task").ok()?.count() != 1 {
         return None;
     }
@@ -39,9 +64,7 @@ pub(crate) fn fork(arguments: &[&CStr], streams: [BorrowedFd<'_>; 3]) -> Option<
         if child != 0 {
             return Pid::from_raw(child.max(0));
         }
-        for (number, stream) in (0..).zip(streams) {
-            libc::dup2(stream.as_raw_fd(), number);
-        }
+        let _ = place_streams();
         // A pipe ends only when every copy of its writing end is closed. Ours are all marked close-on-exec.
         let open = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
         let open: Vec<c_int> = open.filter_map(|each| each.file_name().to_str()?.parse().ok()).collect();

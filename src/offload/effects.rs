@@ -2,90 +2,126 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cir::{ExprKind, Function, FunctionId, Leaf, Node, Purity, StmtKind, Unit};
+use crate::cir::{ExprKind, Function, FunctionId, Leaf, Node, Purity, StmtId, Unit};
 
 /// Routines whose answers do not depend on where in a kernel they are called.
 const STATELESS_ROUTINES: [&str; 4] =
     ["omp_is_initial_device", "omp_get_wtime", "omp_get_wtick", "omp_get_device_num"];
 
-/// The functions that have each effect, themselves or through their callees.
-#[derive(Default)]
-pub struct CallGraph {
-    open_parallel: FxHashSet<FunctionId>,
-    use_directives: FxHashSet<FunctionId>,
-    use_state: FxHashSet<FunctionId>,
-    set_state: FxHashSet<FunctionId>,
+/// Something that a function may do, itself or through its callees.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Effect {
+    OpensParallel,
+    /// It has a construct that involves other threads or tasks.
+    UsesDirectives,
+    /// It asks the runtime about the caller's team or task.
+    UsesState,
+    /// It changes a control variable, such as the number of threads.
+    SetsState,
+    /// Outside any parallel region of its own, it counts, or works with, the threads of the caller's team.
+    UsesCallersTeam,
 }
+
+/// The effects of each function.
+#[derive(Default)]
+pub struct CallGraph(FxHashSet<(FunctionId, Effect)>);
 
 impl CallGraph {
     pub fn new(unit: &Unit) -> Self {
-        let mut graph = Self::default();
-        let mut callers: FxHashMap<FunctionId, Vec<FunctionId>> = FxHashMap::default();
+        // Each caller, and whether its call is in a parallel region.
+        let mut callers: FxHashMap<FunctionId, Vec<(FunctionId, bool)>> = FxHashMap::default();
+        let mut pending = Vec::new();
         for (id, function) in unit.functions.iter() {
-            let name = function.symbol.name.as_str();
-            let (mut is_unknown, mut leaves) =
-                (function.body.is_none() && !is_understood(function), Vec::new());
-            if let Some(body) = &function.body {
-                unit.walk(body.block, |node| {
-                    match (node, callee_of(unit, node)) {
-                        (_, Some(Some(callee))) => callers.entry(callee).or_default().push(id),
-                        (_, Some(None)) => is_unknown = true,
-                        (Node::Stmt(stmt), _) if let StmtKind::Omp(directive) = &unit[stmt].kind => {
-                            leaves.extend(&directive.leaves)
-                        }
-                        _ => {}
-                    }
-                    true
-                });
-            }
-            let has_directive = is_unknown
-                || leaves.iter().any(|leaf| !matches!(leaf, Leaf::Atomic | Leaf::Simd | Leaf::Flush));
-            let is_routine =
-                function.body.is_none() && name.starts_with("omp_") && !STATELESS_ROUTINES.contains(&name);
-            graph.open_parallel.extend(
-                (is_unknown || leaves.contains(&Leaf::Parallel) || leaves.contains(&Leaf::Loop))
-                    .then_some(id),
-            );
-            graph.use_directives.extend(has_directive.then_some(id));
-            graph.use_state.extend((has_directive || is_routine).then_some(id));
-            graph.set_state.extend(
-                (is_routine && name.starts_with("omp_set_") && !name.ends_with("_lock")).then_some(id),
-            );
+            let mut note = |effects: &[Effect], in_parallel: bool| {
+                pending.extend(effects.iter().filter(|each| each.shows(in_parallel)).map(|&each| (id, each)));
+            };
+            let Some(body) = &function.body else {
+                note(effects_of_declaration(function), false);
+                continue;
+            };
+            each_node(unit, body.block, |node, in_parallel| match callee_of(unit, node) {
+                Some(Some(callee)) => callers.entry(callee).or_default().push((id, in_parallel)),
+                Some(None) => note(UNKNOWN, in_parallel),
+                None => note(
+                    unit.directive(node).map_or(&[], |each| effects_of_leaves(&each.leaves)),
+                    in_parallel,
+                ),
+            });
         }
-        for set in
-            [&mut graph.open_parallel, &mut graph.use_directives, &mut graph.use_state, &mut graph.set_state]
-        {
-            let mut pending: Vec<_> = set.iter().copied().collect();
-            while let Some(callee) = pending.pop() {
-                pending
-                    .extend(callers.get(&callee).into_iter().flatten().filter(|&&caller| set.insert(caller)));
+        let mut effects = FxHashSet::default();
+        while let Some((callee, effect)) = pending.pop() {
+            if effects.insert((callee, effect)) {
+                let affected = callers.get(&callee).into_iter().flatten().filter(|call| effect.shows(call.1));
+                pending.extend(affected.map(|&(caller, _)| (caller, effect)));
             }
         }
-        graph
+        Self(effects)
     }
 
-    /// Whether the node is a call that may open a parallel region.
-    pub fn opens_parallel(&self, unit: &Unit, node: Node) -> bool {
-        is_call_in(unit, node, &self.open_parallel)
+    /// Whether the node is a call that may have the effect.
+    pub fn has(&self, unit: &Unit, node: Node, effect: Effect) -> bool {
+        callee_of(unit, node)
+            .is_some_and(|callee| callee.is_none_or(|callee| self.0.contains(&(callee, effect))))
     }
 
-    /// Whether the node is a call that may change a control variable, such as the number of threads.
-    pub fn sets_state(&self, unit: &Unit, node: Node) -> bool {
-        is_call_in(unit, node, &self.set_state)
-    }
-
-    /// Whether the node is a call that may ask the runtime about the caller's team or task.
-    pub fn uses_state(&self, unit: &Unit, node: Node) -> bool {
-        is_call_in(unit, node, &self.use_state)
+    /// Whether `root` has such a call.
+    pub fn any_has(&self, unit: &Unit, root: StmtId, effect: Effect) -> bool {
+        let mut found = false;
+        each_node(unit, root, |node, in_parallel| {
+            found |= effect.shows(in_parallel) && self.has(unit, node, effect)
+        });
+        found
     }
 
     /// Whether `root` has a parallel region, or calls what may have constructs of its own.
-    pub fn may_use_directives(&self, unit: &Unit, root: impl Into<Node>) -> bool {
-        let is_parallel = |node| matches!(node, Node::Stmt(stmt) if matches!(&unit[stmt].kind, StmtKind::Omp(inner) if inner.is(Leaf::Parallel)));
-        unit.find(root, |node| {
-            (is_parallel(node) || is_call_in(unit, node, &self.use_directives)).then_some(())
-        })
-        .is_some()
+    pub fn may_use_directives(&self, unit: &Unit, root: StmtId) -> bool {
+        unit.any_directive(root, |inner| inner.is(Leaf::Parallel))
+            || self.any_has(unit, root, Effect::UsesDirectives)
+    }
+}
+
+impl Effect {
+    /// Whether the code around a place has the effect that the place has.
+    fn shows(self, in_parallel: bool) -> bool {
+        !in_parallel || self != Self::UsesCallersTeam
+    }
+}
+
+const UNKNOWN: &[Effect] =
+    &[Effect::OpensParallel, Effect::UsesDirectives, Effect::UsesState, Effect::UsesCallersTeam];
+
+fn effects_of_declaration(function: &Function) -> &'static [Effect] {
+    match function.symbol.name.as_str() {
+        _ if !is_understood(function) => UNKNOWN,
+        name if !name.starts_with("omp_") || STATELESS_ROUTINES.contains(&name) => &[],
+        name if name.starts_with("omp_set_") && !name.ends_with("_lock") => {
+            &[Effect::UsesState, Effect::SetsState]
+        }
+        "omp_get_num_threads" => &[Effect::UsesState, Effect::UsesCallersTeam],
+        _ => &[Effect::UsesState],
+    }
+}
+
+fn effects_of_leaves(leaves: &[Leaf]) -> &'static [Effect] {
+    match leaves {
+        [Leaf::Atomic | Leaf::Simd | Leaf::Flush] => &[],
+        _ if leaves.contains(&Leaf::Parallel) => {
+            &[Effect::OpensParallel, Effect::UsesDirectives, Effect::UsesState]
+        }
+        _ if leaves.contains(&Leaf::Loop) => UNKNOWN,
+        _ => &[Effect::UsesDirectives, Effect::UsesState, Effect::UsesCallersTeam],
+    }
+}
+
+/// Calls `visit` with each node in `root`, and whether a parallel region in `root` is around it.
+fn each_node(unit: &Unit, root: StmtId, mut visit: impl FnMut(Node, bool)) {
+    let mut pending = vec![(Node::from(root), false)];
+    while let Some((node, in_parallel)) = pending.pop() {
+        visit(node, in_parallel);
+        let region = unit.directive(node).filter(|each| each.is(Leaf::Parallel)).and_then(|each| each.body);
+        unit.each_child(node, |child| {
+            pending.push((child, in_parallel || region.map(Node::from) == Some(child)))
+        });
     }
 }
 
@@ -97,10 +133,6 @@ pub fn callee_of(unit: &Unit, node: Node) -> Option<Option<FunctionId>> {
         }
         _ => None,
     }
-}
-
-fn is_call_in(unit: &Unit, node: Node, functions: &FxHashSet<FunctionId>) -> bool {
-    callee_of(unit, node).is_some_and(|callee| callee.is_none_or(|callee| functions.contains(&callee)))
 }
 
 /// Whether a function with no body here is the C library's or OpenMP's, and so has no constructs in it.

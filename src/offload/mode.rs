@@ -1,6 +1,7 @@
 //! How a region is launched and run: its geometry, its mode on a GPU, and its use of the cores on `cpu`.
 
-use super::effects::{CallGraph, callee_of};
+use super::effects::{CallGraph, Effect, callee_of};
+use super::jumps::leaves_by_a_jump;
 use super::loops::{is_rectangular, trip_count};
 use super::region::{Capture, Passing};
 use super::sharing::changed_in;
@@ -142,7 +143,7 @@ fn cores(
     let is_blind = distribute.is_some()
         && !has(&|inner| !is_blind_to_counts(unit, inner))
         && !league.kinds().any(|kind| matches!(kind, ClauseKind::Sharing(Sharing::Firstprivate, item) if changed_in(unit, body).contains(&Variable::named_by(unit, item.place).expect("a variable"))))
-        && unit.find(body, |node| calls.uses_state(unit, node).then_some(())).is_none();
+        && !calls.any_has(unit, body, Effect::UsesState);
     match league.setting(Setting::NumTeams).map(|teams| unit.constant(teams)) {
         // One team runs its iterations in order, which a program may rely on.
         Some(Some(1)) => Cores::Threads,
@@ -253,10 +254,10 @@ impl Sequential<'_> {
                 let callee = callee_of(unit, node)
                     .flatten()
                     .map_or("a function pointer".into(), |callee| format!("'{}'", unit[callee].symbol.name));
-                if self.calls.opens_parallel(unit, node) {
+                if self.calls.has(unit, node, Effect::OpensParallel) {
                     self.has_unknown_parallel = true;
                     self.block(span, format!("this call of {callee} may open a parallel region"));
-                } else if self.calls.sets_state(unit, node) {
+                } else if self.calls.has(unit, node, Effect::SetsState) {
                     self.block(span, format!("this call of {callee} changes a control variable"));
                 } else if matches!(unit[expr].kind, ExprKind::Sequence(..)) && leaves_by_a_jump(unit, node) {
                     self.block(span, "this statement expression may jump out of itself".into());
@@ -270,27 +271,4 @@ impl Sequential<'_> {
     fn block(&mut self, span: Span, reason: String) {
         self.obstacle.get_or_insert(Obstacle { span, reason });
     }
-}
-
-/// Whether control can enter or leave the node other than at its ends.
-pub fn leaves_by_a_jump(unit: &Unit, root: Node) -> bool {
-    fn visit(unit: &Unit, node: Node, in_loop: bool, in_switch: bool) -> bool {
-        let (mut in_loop, mut in_switch, mut found) = (in_loop, in_switch, false);
-        if let Node::Stmt(stmt) = node {
-            match unit[stmt].kind {
-                StmtKind::Goto(_) | StmtKind::IndirectGoto(_) | StmtKind::Label(_) | StmtKind::Return(_) => {
-                    return true;
-                }
-                StmtKind::Continue => return !in_loop,
-                StmtKind::Break => return !in_loop && !in_switch,
-                StmtKind::Case(..) | StmtKind::Default => return !in_switch,
-                StmtKind::Loop(_) => in_loop = true,
-                StmtKind::Switch(..) => in_switch = true,
-                _ => {}
-            }
-        }
-        unit.each_child(node, |child| found = found || visit(unit, child, in_loop, in_switch));
-        found
-    }
-    visit(unit, root, false, false)
 }

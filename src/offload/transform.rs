@@ -14,6 +14,9 @@ use crate::diagnostics::Result;
 /// The factor of `unroll partial` with no argument.
 const DEFAULT_UNROLL_FACTOR: i128 = 4;
 
+/// Each transformation repeats the bounds of the one below it several times.
+const MOST_STACKED: usize = 6;
+
 pub fn is_transformation(leaf: Leaf) -> bool {
     matches!(leaf, Leaf::Tile | Leaf::Stripe | Leaf::Unroll | Leaf::Reverse | Leaf::Interchange)
 }
@@ -48,6 +51,12 @@ pub fn apply_alone(unit: &Unit, directive: &Directive, span: Span) -> Result<Stm
 /// The generated loops, in canonical form.
 pub fn apply(unit: &Unit, directive: &Directive, span: Span) -> Result<StmtId> {
     let (build, leaf, long) = (unit.at(span), directive.leaf(), unit.types.long());
+    let stack = std::iter::successors(Some(directive), |outer| sole_directive(unit, outer.body?));
+    if stack.count() > MOST_STACKED {
+        return Err(
+            unit.error(span, format!("too many transformations of one loop: the limit is {MOST_STACKED}"))
+        );
+    }
     let constants =
         |setting| directive.settings(setting).filter_map(|value| unit.constant(value)).collect::<Vec<_>>();
     let order = Some(constants(Setting::Permutation)).filter(|order| !order.is_empty()).unwrap_or(vec![2, 1]);

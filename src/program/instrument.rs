@@ -11,9 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::graph::Graph;
 use super::ir::{self, Edit};
-use super::source_text::Sources;
 use super::{Options, library, runtime};
-use crate::codegen::Optimization;
+use crate::codegen::{Optimization, portable_path};
 use crate::device::DeviceKind;
 use crate::diagnostics::{Location, Result};
 use crate::llvm::value::Value;
@@ -25,12 +24,7 @@ const LARGE_FRAME: u64 = 4096;
 const TOUCHES_ONLY_ITS_OWN_MEMORY: u64 = 0b1101;
 
 pub(super) fn for_vgpu<'ctx>(module: &Module<'ctx>, graph: &Graph<'ctx>, options: &Options) -> Result<()> {
-    let mut instrumenter = Instrumenter {
-        module,
-        layout: ir::layout(module),
-        texts: FxHashMap::default(),
-        sources: Sources::default(),
-    };
+    let mut instrumenter = Instrumenter { module, layout: ir::layout(module), texts: FxHashMap::default() };
     for (function, is_recursive) in graph.callees_first() {
         let instructions: Vec<_> = function.instructions().collect();
         instrumenter.add_yields(&instructions)?;
@@ -62,7 +56,6 @@ struct Instrumenter<'a, 'ctx> {
     module: &'a Module<'ctx>,
     layout: TargetData,
     texts: FxHashMap<String, PointerValue<'ctx>>,
-    sources: Sources,
 }
 
 impl<'ctx> Instrumenter<'_, 'ctx> {
@@ -119,7 +112,7 @@ impl<'ctx> Instrumenter<'_, 'ctx> {
                 if !access.size.is_const() {
                     builder.build_store(known, word.array_type(2).const_zero())?;
                 }
-                let site = self.site(&location, access.is_write);
+                let site = self.site(&location, &ir::site_text(self.module, instruction), access.is_write);
                 let check = self.declare(CHECK, &[pointer.into(), word.into(), word.into(), pointer.into()]);
                 let address =
                     builder.build_ptr_to_int(access.pointer.basic().into_pointer_value(), word, "")?;
@@ -158,13 +151,12 @@ impl<'ctx> Instrumenter<'_, 'ctx> {
     }
 
     /// A `Site` of runtime/include/simulator.h.
-    fn site(&mut self, location: &Location, is_write: bool) -> PointerValue<'ctx> {
-        let (location, expression) = self.sources.operand_at(location);
+    fn site(&mut self, location: &Location, expression: &str, is_write: bool) -> PointerValue<'ctx> {
         let context = self.module.get_context();
         let number = |value: u32| context.i32_type().const_int(value.into(), false).into();
         let fields = [
-            self.text(&location.file).into(),
-            self.text(&expression).into(),
+            self.text(portable_path(&location.file)).into(),
+            self.text(expression).into(),
             number(location.line),
             number(location.column),
             number(is_write.into()),

@@ -40,9 +40,18 @@ pub(super) fn calls_to<'ctx>(module: &Module<'ctx>, name: &str) -> Vec<Value<'ct
 
 /// Where in the source a call, an access or a declaration is.
 pub(super) fn site(module: &Module<'_>, value: Value<'_>) -> Option<Location> {
-    let node = value.metadata(module.get_context().get_kind_id("ompcc.site"))?;
+    let node = site_node(module, value)?;
     let number = |index| u32::try_from(node.operand(index)?.as_integer()?).ok();
     Some(Location { file: node.operand(0)?.as_text()?, line: number(1)?, column: number(2)? })
+}
+
+/// The source text of what an access reads or writes, or nothing.
+pub(super) fn site_text(module: &Module<'_>, access: Value<'_>) -> String {
+    site_node(module, access).and_then(|node| node.operand(3)?.as_text()).unwrap_or_default()
+}
+
+fn site_node<'ctx>(module: &Module<'_>, value: Value<'ctx>) -> Option<Value<'ctx>> {
+    value.metadata(module.get_context().get_kind_id("ompcc.site"))
 }
 
 pub(super) fn replace<'ctx>(instruction: Value<'ctx>, replacement: Value<'ctx>) {

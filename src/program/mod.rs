@@ -14,7 +14,6 @@ mod library;
 mod report;
 mod resources;
 pub(crate) mod runtime;
-mod source_text;
 mod state_machine;
 mod undefined;
 

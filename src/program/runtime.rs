@@ -30,6 +30,8 @@ pub fn host_support(has_vgpu_image: bool) -> Archive {
         "--wrap=__kmpc_push_num_teams",
         "--wrap=omp_set_num_teams",
         "--wrap=omp_set_teams_thread_limit",
+        "--wrap=omp_get_active_level",
+        "--wrap=omp_in_parallel",
         "--wrap=omp_target_is_accessible",
     ];
     let linker_flags = if has_vgpu_image { flags } else { &flags[1..] };

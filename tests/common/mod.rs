@@ -75,6 +75,17 @@ impl Scratch {
         outcome.out
     }
 
+    /// Runs a command. If it fails, keeps the folder's C files in one called `name`, and says what happened.
+    pub fn check_or_keep(&self, name: &str, line: &str) -> Result<(), String> {
+        let outcome = self.attempt(line);
+        if outcome.succeeded() {
+            return Ok(());
+        }
+        let kept = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
+        self.run(&format!("mkdir -p '{kept}'; cp *.c '{kept}'"));
+        Err(format!("in {kept}, `{line}`: {}\n{}{}", outcome.ending(), outcome.err, outcome.out))
+    }
+
     /// Runs a command that must exit with status 1 and say `expected`, and gives its standard error.
     #[track_caller]
     pub fn refuse(&self, line: &str, expected: &str) -> String {

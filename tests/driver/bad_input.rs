@@ -1,7 +1,9 @@
 //! Damaged inputs give an error and status 1, never a crash or a hang.
 
+use rayon::prelude::*;
+
 use crate::common::Scratch;
-use crate::{SUM, offload_project};
+use crate::offload_project;
 
 /// Some damage is harmless, so the command may also succeed.
 #[track_caller]
@@ -31,11 +33,30 @@ fn seeds() -> std::ops::Range<u64> {
 }
 
 #[test]
-fn damaged_sources() {
-    let scratch = Scratch::with(&[]);
+fn damaged_fixtures() {
+    let pattern = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures-c/**/*.c");
+    let fixtures: Vec<_> = glob::glob(pattern).unwrap().flatten().collect();
+    let include = concat!("-I", env!("CARGO_MANIFEST_DIR"), "/fixtures-c");
+    seeds().into_par_iter().for_each(|seed| {
+        let fixture = &fixtures[fastrand::Rng::with_seed(!seed).usize(..fixtures.len())];
+        let scratch = Scratch::with(&[]);
+        scratch.write("a.c", damaged(&std::fs::read(fixture).unwrap(), seed, b" \n\0\xff(){}:,;#*&-01in"));
+        let (folder, device) =
+            (fixture.parent().unwrap().display(), ["cpu", "amdgcn", "vgpu"][seed as usize % 3]);
+        let command = format!("ompcc -w --verify '{include}' '-I{folder}' --offload-device={device} -c a.c");
+        survives(&scratch, &command, &format!("{}, seed {seed}", fixture.display()));
+    });
+}
+
+#[test]
+fn damaged_response_files() {
+    let scratch = offload_project();
+    scratch.write("inner", "-O2 '-DA=\"b c\"'\r\n-Wall");
     for seed in seeds() {
-        scratch.write("a.c", damaged(SUM.as_bytes(), seed, b" \n\0\xff(){}:,;#*&-01in"));
-        survives(&scratch, "ompcc -c a.c", &format!("seed {seed}"));
+        let flags =
+            b"@inner -fsyntax-only --offload-arch=gfx90a,sm_80 -Wp,-DB,-UC -x c \"sum.c\" -I a\\ b -std=c11";
+        scratch.write("flags", damaged(flags, seed, b" \n\0\xff'\"\\@-=,"));
+        survives(&scratch, "ompcc @flags", &format!("seed {seed}"));
     }
 }
 

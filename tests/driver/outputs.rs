@@ -63,8 +63,10 @@ fn parallel_builds_in_one_folder_do_not_collide() {
 #[test]
 fn the_same_inputs_give_the_same_bytes_anywhere() {
     let [first, second] = [offload_project(), offload_project()].map(|scratch| {
-        scratch.run("ompcc -O2 --offload-device=cpu,amdgcn,nvptx -c sum.c; ompcc -g -ffile-prefix-map=$PWD=. $PWD/main.c sum.o");
-        [scratch.read("sum.o"), scratch.read("a.out")]
+        scratch.run("ompcc -O2 --offload-device=cpu,amdgcn,nvptx -c $PWD/sum.c");
+        scratch.run("ompcc -g -ffile-prefix-map=$PWD=. $PWD/main.c sum.o");
+        scratch.run("ompcc --offload-device=vgpu $PWD/main.c $PWD/sum.c -o checked");
+        ["sum.o", "a.out", "checked"].map(|name| scratch.read(name))
     });
     assert!(first == second);
 }
@@ -91,4 +93,22 @@ fn odd_names_stay_text() {
         cd "$F"; ompcc ../main.c -- '-a b.c'; ./a.out"#;
     let quoted = shlex::try_quote(folder).unwrap();
     assert_eq!(scratch.run(&format!("F={quoted}; {script}")), "5050\n".repeat(3));
+}
+
+#[test]
+fn the_linkers_listings_name_the_real_files() {
+    let scratch = offload_project();
+    scratch.write("versions", "V1 { global: sum; local: *; };");
+    scratch.run("ompcc -c main.c; ompcc main.o sum.c -o 'a b' -Wl,-Map,map,--dependency-file=rule");
+    assert!(scratch.text("map").contains("sum.c:(.text)"));
+    let rule = scratch.text("rule");
+    assert!(rule.starts_with("a\\ b:") && rule.contains(" main.o") && !rule.contains("/proc/"), "{rule}");
+    scratch.run("make -q -f rule");
+
+    let library = "ompcc -shared -fPIC sum.c -Wl,--version-script=versions -o libsum.so";
+    scratch.run(&format!("{library}; cp libsum.so first; {library}; cmp libsum.so first"));
+    assert_eq!(scratch.run("ompcc main.o ./libsum.so; ./a.out"), "5050\n");
+    scratch.refuse("ompcc main.o -Wl,-Map=map,--version-script=versions -o libsum.so", "undefined symbol");
+    scratch.refuse("ompcc main.c sum.c -Wl,-Map=sum.c", "would overwrite the input");
+    scratch.run("cmp libsum.so first; grep -q sum.c map");
 }

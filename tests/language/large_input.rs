@@ -2,6 +2,9 @@
 
 use crate::common::Scratch;
 
+/// Seconds of processor time and kilobytes of address space.
+const CAPPED: &str = "ulimit -t 50; ulimit -v 12000000; ompcc -w";
+
 fn repeated(count: usize, each: impl Fn(usize) -> String) -> String {
     (0..count).map(each).collect()
 }
@@ -32,7 +35,7 @@ fn long_chains_compile() {
         ),
     ];
     for (body, expected) in cases {
-        program(&body, expected).run("ompcc -w program.c; ./a.out");
+        program(&body, expected).run(&format!("{CAPPED} program.c; ./a.out"));
     }
 }
 
@@ -41,7 +44,48 @@ fn deeper_nesting_is_refused() {
     for body in
         [format!("return x{};", " + x".repeat(100_000)), format!("return {}x;", "- ".repeat(1_000_000))]
     {
-        let message = program(&body, 0).refuse("ompcc -w program.c", "nested too deeply");
+        let message = program(&body, 0).refuse(&format!("{CAPPED} program.c"), "nested too deeply");
         assert!(message.starts_with("program.c:2:"));
+    }
+}
+
+#[test]
+fn a_long_chain_around_a_parallel_region_runs_on_a_gpu() {
+    let arms = repeated(5_000, |n| format!("if (x == {n}) x = {}; else ", n * 2));
+    let body = format!("#pragma omp target map(x)\n{arms}\n#pragma omp parallel\n;\nreturn x;");
+    program(&body, 8642).run(&format!("{CAPPED} --offload-device=vgpu program.c; ./a.out"));
+}
+
+#[test]
+fn directives_nest_up_to_the_limit() {
+    let nest = |depth| format!("{}x++;\nreturn x;", "#pragma omp target data map(x) if(0)\n".repeat(depth));
+    program(&nest(64), 4322).run(&format!("{CAPPED} program.c; ./a.out"));
+    program(&nest(5_000), 0).refuse(&format!("{CAPPED} program.c"), "the limit is 64 levels");
+}
+
+#[test]
+fn what_multiplies_without_end_is_refused() {
+    let macros = repeated(40, |n| format!("#define A{} A{n} A{n}\n", n + 1));
+    let choice = "#pragma omp metadirective when(user={condition(x)}: masked) otherwise(taskgroup)\n";
+    let structs = repeated(20, |n| format!("struct s{} {{ struct s{n} a, b; }};\n", n + 1));
+    let mapper = "struct s0 { int *p; };\n#pragma omp declare mapper(struct s0 v) map(v, v.p[0:1])";
+    for (body, message) in [
+        (format!("#define A0 ;;;;;;;;\n{macros}A40"), "macros expand to too much"),
+        (format!("{}x++;", choice.repeat(40)), "copy too much code"),
+        (
+            format!("{}for (int i = 0; i < x; i++);", "#pragma omp tile sizes(2)\n".repeat(40)),
+            "too many transformations",
+        ),
+        (
+            format!("{mapper}\n{structs}struct s20 *p;\n#pragma omp target map(p[0:1])\n;"),
+            "too many struct members",
+        ),
+        ("static char data[1l << 36] = {1}; return data[x];".to_owned(), "too much initialised data"),
+    ] {
+        let said = program(&body, 0).refuse(&format!("{CAPPED} program.c"), message);
+        assert!(said.starts_with("program.c:"), "{said}");
+    }
+    for endless in ["@/dev/zero", "-x c /dev/zero"] {
+        Scratch::with(&[]).refuse(&format!("{CAPPED} {endless}"), "the limit is 256 MiB");
     }
 }

@@ -8,6 +8,7 @@ mod csmith;
 mod debugger;
 mod ir_facts;
 mod large_input;
+mod loop_limits;
 mod offload;
 mod verifier;
 

@@ -4,7 +4,7 @@ use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::values::FunctionValue;
 
-use super::{ModuleGen, target};
+use super::ModuleGen;
 use crate::cir::{Function, Inlining, Purity};
 use crate::codegen::{Optimization, Options, StackProtector};
 use crate::device::{DeviceKind, Side};
@@ -23,7 +23,7 @@ pub fn common(context: &Context, side: &Side, options: &Options) -> Vec<Attribut
         Side::Device(device) if !side.runs_on_host_cores() => {
             texts.push(("target-cpu", device.arch.clone()));
             if device.kind == DeviceKind::Nvptx {
-                texts.push(("target-features", target::ptx_feature(&device.arch).into()));
+                texts.push(("target-features", device.features().into()));
             }
         }
         _ => {

@@ -20,6 +20,7 @@ mod initialize;
 mod library;
 mod place;
 mod scope;
+mod site;
 mod stmt;
 mod symbols;
 mod target;
@@ -56,6 +57,7 @@ pub fn translate<'c>(
         debug: debug::DebugGen::new(context, &llvm, unit, side, options),
         addressed_labels: FxHashMap::default(),
         spare_access_groups: Vec::new(),
+        source_lines: Default::default(),
         llvm,
     };
     module.define_all()?;
@@ -81,6 +83,7 @@ struct ModuleGen<'a, 'c> {
     /// The labels of finished functions, for the initial values of their static locals.
     addressed_labels: FxHashMap<(FunctionId, LabelId), BasicBlock<'c>>,
     spare_access_groups: Vec<MetadataValue<'c>>,
+    source_lines: site::SourceLines,
 }
 
 impl ModuleGen<'_, '_> {

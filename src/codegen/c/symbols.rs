@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use inkwell::module::Linkage as LlvmLinkage;
-use inkwell::values::{GlobalValue, MetadataValue, UnnamedAddress};
+use inkwell::values::{GlobalValue, UnnamedAddress};
 use inkwell::{GlobalVisibility, ThreadLocalMode};
 use rustc_hash::FxHashMap;
 
@@ -21,7 +21,12 @@ pub struct Symbols<'a, 'c> {
     /// Functions come first, as a global's value may hold their labels' addresses.
     pending_functions: VecDeque<FunctionId>,
     pending_globals: VecDeque<GlobalId>,
+    /// The bytes that the variables so far take in the object.
+    stored_bytes: u64,
 }
+
+/// An object is made in memory.
+const MOST_STORED_GIB: u64 = 4;
 
 fn is_local(linkage: Linkage) -> bool {
     matches!(linkage, Linkage::Internal | Linkage::Private)
@@ -42,7 +47,7 @@ impl<'a> Symbols<'a, '_> {
             }
         }
         let (pending_functions, pending_globals) = Default::default();
-        Self { external, declared: FxHashMap::default(), pending_functions, pending_globals }
+        Self { external, declared: FxHashMap::default(), pending_functions, pending_globals, stored_bytes: 0 }
     }
 }
 
@@ -121,14 +126,6 @@ impl<'c> ModuleGen<'_, 'c> {
 
     pub fn is_thread_local(&self, global: GlobalId) -> bool {
         self.unit[global].storage != Storage::Static && self.side.runs_on_host_cores()
-    }
-
-    /// Where a symbol is used, for the device link to report if it is undefined.
-    pub fn site(&self, span: Span) -> Option<(MetadataValue<'c>, u32)> {
-        self.side.device_kind()?;
-        let file = self.context.metadata_string(&self.unit.files[span.file?]);
-        let operands = [file.into(), self.int(32, span.line).into(), self.int(32, span.column).into()];
-        Some((self.context.metadata_node(&operands), self.context.get_kind_id("ompcc.site")))
     }
 
     /// Declares the unit's own symbol of this name, if it has one, so that the name is not taken from it.
@@ -274,6 +271,14 @@ impl<'c> ModuleGen<'_, 'c> {
 
     fn define_global(&mut self, id: GlobalId) -> Result<()> {
         let (variable, symbol) = (&self.unit[id], Symbol::Global(id));
+        if variable.constant || variable.init.is_some_and(|init| self.constant_weight(init) != Some(0)) {
+            self.symbols.stored_bytes += self.size(variable.ty);
+        }
+        if self.symbols.stored_bytes > MOST_STORED_GIB << 30 {
+            let message =
+                format!("too much initialised data: the limit is {MOST_STORED_GIB} GiB in one file");
+            return Err(self.unit.error(variable.symbol.span, message));
+        }
         let storage = self.storage_type(variable.ty);
         let value = match variable.init {
             Some(init) if variable.storage != Storage::Team => {

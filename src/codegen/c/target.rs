@@ -6,7 +6,7 @@ use inkwell::targets::{CodeModel, RelocMode, Target, TargetTriple};
 use inkwell::{AddressSpace, OptimizationLevel};
 
 use crate::cir::{AtomicScope, Storage, Unit};
-use crate::codegen::{DebugInfo, Options};
+use crate::codegen::{DebugInfo, Options, portable_path};
 use crate::device::{DeviceKind, Side};
 use crate::diagnostics::{Error, Result};
 
@@ -33,7 +33,7 @@ pub fn new_module<'c>(
         .create_target_machine(&triple, "", "", OptimizationLevel::None, RelocMode::PIC, CodeModel::Default)
         .ok_or_else(|| Error::message(format!("LLVM cannot generate code for {side}")))?;
 
-    let module = context.create_module(&unit.name);
+    let module = context.create_module(portable_path(&unit.name));
     module.set_triple(&triple);
     module.set_data_layout(&machine.get_target_data().get_data_layout());
     if !unit.assembly.is_empty() {
@@ -92,18 +92,5 @@ pub fn sync_scope(side: &Side, scope: AtomicScope) -> &'static str {
         (AtomicScope::Device, Some(DeviceKind::Amdgcn)) => "agent",
         (AtomicScope::Device, Some(DeviceKind::Nvptx)) => "device",
         _ => "",
-    }
-}
-
-/// The PTX version that a processor needs.
-pub fn ptx_feature(arch: &str) -> &'static str {
-    let number: String = arch.chars().filter(char::is_ascii_digit).collect();
-    match number.parse().unwrap_or(0) {
-        88 | 110 => "+ptx90",
-        103 | 121 => "+ptx88",
-        100.. if arch.ends_with('f') => "+ptx88",
-        100.. => "+ptx87",
-        90 if arch.ends_with('a') => "+ptx80",
-        _ => "+ptx78",
     }
 }

@@ -14,7 +14,7 @@ use super::placement::{TEAM_MEMORY_BUDGET, team_storage};
 use super::runtime::Routine;
 use crate::cir::{Builder, ExprId, ExprKind, Loop, Node, Purity, StmtId, StmtKind, Unit, VarId};
 use crate::diagnostics::Result;
-use crate::offload::mode::leaves_by_a_jump;
+use crate::offload::jumps::each_left_by_a_jump;
 use crate::offload::variables::{changed_place, changed_variables};
 use crate::offload::{Escape, Variable};
 
@@ -36,11 +36,14 @@ pub fn run_on_every_thread<'u>(
     let mut guard = Guard {
         unit,
         lowering,
+        followed: FxHashSet::default(),
         repeated: FxHashSet::default(),
         since: Since::Nothing,
         team_bytes: 0,
         moved: Vec::new(),
     };
+    each_left_by_a_jump(unit, body, |stmt| _ = guard.followed.insert(stmt));
+    guard.follow_to_parallels(body.into());
     guard.find_repeated_variables(body);
     let guarded = guard.scope(build, &[body]);
     let moved = guard.moved;
@@ -54,6 +57,8 @@ pub fn run_on_every_thread<'u>(
 struct Guard<'g, 'u> {
     unit: &'u Unit,
     lowering: &'g Lowering<'u>,
+    /// The statements that hold a parallel region, or that a jump enters or leaves.
+    followed: FxHashSet<StmtId>,
     /// The scalars that every thread has an equal copy of.
     repeated: FxHashSet<VarId>,
     since: Since,
@@ -66,17 +71,22 @@ impl<'u> Guard<'_, 'u> {
         self.lowering.whole_block.contains(&stmt)
     }
 
-    fn has_parallel(&self, stmt: StmtId) -> bool {
-        self.unit
-            .find(stmt, |node| matches!(node, Node::Stmt(stmt) if self.is_parallel(stmt)).then_some(()))
-            .is_some()
+    /// Notes each statement that holds a parallel region, and says whether the node does.
+    fn follow_to_parallels(&mut self, node: Node) -> bool {
+        let mut holds_one = matches!(node, Node::Stmt(stmt) if self.is_parallel(stmt));
+        if !holds_one {
+            self.unit.each_child(node, |child| holds_one |= self.follow_to_parallels(child));
+        }
+        if let (true, Node::Stmt(stmt)) = (holds_one, node) {
+            self.followed.insert(stmt);
+        }
+        holds_one
     }
 
     /// Whether every thread has to follow the statement's control flow.
     fn is_followed_by_all(&self, stmt: StmtId) -> bool {
         matches!(self.unit[stmt].kind, StmtKind::Declare(..) | StmtKind::Alias(..) | StmtKind::Defer(_))
-            || self.has_parallel(stmt)
-            || leaves_by_a_jump(self.unit, stmt.into())
+            || self.followed.contains(&stmt)
     }
 
     /// Starts with every scalar, and drops those that only some threads write, until nothing changes.
@@ -107,7 +117,7 @@ impl<'u> Guard<'_, 'u> {
             let is_one_sided = |&&part: &&Node| {
                 matches!(part, Node::Stmt(stmt) if self.is_parallel(stmt)) || !self.is_repeatable(part)
             };
-            let written: Vec<_> =
+            let written: FxHashSet<_> =
                 parts.iter().filter(is_one_sided).flat_map(|&part| changed_variables(unit, part)).collect();
             let before = self.repeated.len();
             self.repeated.retain(|&var| !written.contains(&Variable::Local(var)));

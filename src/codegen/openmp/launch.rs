@@ -7,6 +7,7 @@ use super::runtime::Routine;
 use crate::cir::{Builder, Clause, ClauseKind, Directive, ExprId, Leaf, Linkage, Setting, StmtId, TypeId};
 use crate::device::DeviceKind;
 use crate::diagnostics::Result;
+use crate::offload::effects::Effect;
 use crate::offload::variables::Base;
 use crate::offload::{Capture, Passing, Region, Variable};
 
@@ -60,8 +61,7 @@ impl<'u> Lowering<'u> {
 
     fn call_host_version(&mut self, build: Builder<'u>, region: &Region, slots: &[ExprId]) -> Result<StmtId> {
         let call = build.eval(build.call(self.scoped(|this| this.host_version(build, region))?, slots));
-        let sets_state = |node| self.plan.calls.sets_state(self.unit, node).then_some(());
-        if self.unit.find(region.statement, sets_state).is_none() {
+        if !self.plan.calls.any_has(self.unit, region.statement, Effect::SetsState) {
             return Ok(call);
         }
         // A task of its own keeps what the region does to control variables from the code around it.

@@ -11,9 +11,10 @@ use crate::cir::{
     Builder, Directive, ExprId, ExprKind, FunctionId, GlobalId, Leaf, Node, Rewriter, Span, StmtId, StmtKind,
     TypeId, Unit, VarId,
 };
+use crate::codegen::portable_path;
 use crate::device::{DeviceKind, Side};
 use crate::diagnostics::Result;
-use crate::offload::effects::callee_of;
+use crate::offload::effects::{Effect, callee_of};
 use crate::offload::{Cores, Plan, Variable};
 
 /// `ident_t`'s flag for a call made by a compiler.
@@ -233,7 +234,7 @@ impl<'u> Lowering<'u> {
             return build.null();
         }
         let make = || {
-            let file = build.span.file.map_or("unknown", |file| &self.unit.files[file]);
+            let file = build.span.file.map_or("unknown", |file| portable_path(&self.unit.files[file]));
             let text = format!(
                 ";{};{};{};{};;",
                 // The runtimes split the text at semicolons.
@@ -314,7 +315,7 @@ impl<'u> Lowering<'u> {
             |node| match callee_of(self.unit, node).flatten().and_then(|callee| self.runtime.routine(callee))
             {
                 Some(routine) => routine.kind() == Kind::Stateful,
-                None => self.plan.calls.uses_state(self.unit, node),
+                None => self.plan.calls.has(self.unit, node, Effect::UsesState),
             };
         self.unit.find(root, |node| asks(node).then_some(())).is_some()
     }

@@ -33,7 +33,12 @@ pub struct Mapping<'m> {
     directive: &'m Directive,
     /// The mappers being expanded, which do not apply again.
     active: Vec<MapperId>,
+    /// How many structs' entries have been written out.
+    expansions: u32,
 }
+
+/// Structs inside structs multiply the places where a mapper applies.
+const MOST_EXPANSIONS: u32 = 10_000;
 
 impl<'u> Lowering<'u> {
     pub fn begin_mapping<'m>(
@@ -42,7 +47,8 @@ impl<'u> Lowering<'u> {
         directive: &'m Directive,
         statements: &mut Vec<StmtId>,
     ) -> Mapping<'m> {
-        let mut mapping = Mapping { list: MapList::Fixed(Vec::new()), directive, active: Vec::new() };
+        let mut mapping =
+            Mapping { list: MapList::Fixed(Vec::new()), directive, active: Vec::new(), expansions: 0 };
         let grows = directive.maps().any(|map| !map.iterators.is_empty() || self.needs_mapper(&mapping, map));
         mapping.list = self.new_map_list(build, grows, statements);
         mapping
@@ -232,6 +238,11 @@ impl<'u> Lowering<'u> {
         statements: &mut Vec<StmtId>,
     ) -> Result<()> {
         let (unit, mut each) = (self.unit, Vec::new());
+        mapping.expansions += 1;
+        if mapping.expansions > MOST_EXPANSIONS {
+            let limit = format!("the limit is {MOST_EXPANSIONS} in one directive");
+            return Err(unit.error(build.span, format!("mappers apply to too many struct members: {limit}")));
+        }
         let index = build.variable(statements, "element", build.size(0));
         let element = build.once(&mut each, "address", build.offset(extent.begin, index));
         match outer.mapper.or_else(|| self.default_mapper(mapping, extent.element)) {

@@ -6,6 +6,7 @@ use crate::cir::{
     Builder, Directive, ExprId, FunctionId, Leaf, ReductionRole, Rewriter, Setting, Sharing, StmtId, StmtKind,
 };
 use crate::diagnostics::Result;
+use crate::offload::effects::Effect;
 use crate::offload::{Cores, Execution};
 
 /// A loop of fewer iterations than this, with no loop or call in its body, is over before other cores could start.
@@ -57,10 +58,16 @@ impl<'u> Lowering<'u> {
 
     fn fork_teams(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
         let mut statements = Vec::new();
-        let (teams, limit) = (
-            self.optional(directive.setting(Setting::NumTeams))?,
-            self.optional(directive.setting(Setting::ThreadLimit))?,
-        );
+        let mut teams = self.optional(directive.setting(Setting::NumTeams))?;
+        let mut limit = self.optional(directive.setting(Setting::ThreadLimit))?;
+        // Outside a parallel region, libomp takes a team's sleeping threads for the caller's partners: it counts
+        // them, waits for them, and crashes on a task. So a team whose callees could tell has no others.
+        if self.plan.calls.any_has(self.unit, directive.statement(), Effect::UsesCallersTeam) {
+            limit = Some(limit.map_or(build.int(1), |limit| build.comma(limit, build.int(1))));
+            let shares_work =
+                self.unit.any_directive(directive.statement(), |inner| inner.is(Leaf::Distribute));
+            teams = teams.or(shares_work.then(|| self.call(build, Routine::MaxThreads, &[])));
+        }
         let mut teams = teams
             .map(|teams| build.once(&mut statements, "teams", build.convert(teams, self.unit.types.int())));
         if let Some(condition) = self.optional(directive.condition())? {
@@ -202,20 +209,18 @@ impl<'u> Lowering<'u> {
         // `primary` is 5 to Clang, and `master` to libomp.
         let binding = binding
             .map(|binding| if self.unit.constant(binding) == Some(5) { build.int(2) } else { binding });
-        let requests = [(Routine::PushNumThreads, count), (Routine::PushProcBind, binding)];
+        // Not a serialised region: in a team, libomp would forget the team's number there, and may crash after.
+        let alone = |condition| build.select(condition, count.unwrap_or(build.int(0)), build.int(1));
         let requests =
-            requests.into_iter().filter_map(|(routine, value)| Some(self.kmpc(build, routine, &[value?])));
-        let fork = self.run(
+            [(Routine::PushNumThreads, condition.map(alone).or(count)), (Routine::PushProcBind, binding)];
+        statements.extend(
+            requests.into_iter().filter_map(|(routine, value)| Some(self.kmpc(build, routine, &[value?]))),
+        );
+        statements.push(self.run(
             build,
             Routine::ForkCall,
             &[self.location(build), build.int(1), build.function(function), argument],
-        );
-        let fork = build.block(requests.chain([fork]));
-        statements.push(condition.map_or(fork, |condition| {
-            let [begin, end] = self.serialized(build);
-            let call = build.eval(build.call(function, &[build.null(), build.null(), argument]));
-            build.either(condition, fork, build.block([begin, call, end]))
-        }));
+        ));
         Ok(build.block(statements))
     }
 

@@ -8,7 +8,7 @@ use crate::cir::{
 };
 use crate::device::DeviceKind;
 use crate::diagnostics::Result;
-use crate::offload::mode::leaves_by_a_jump;
+use crate::offload::jumps::leaves_by_a_jump;
 use crate::offload::variables::is_same_expr;
 
 impl<'u> Lowering<'u> {
@@ -146,7 +146,7 @@ impl<'u> Lowering<'u> {
                         depth == 0
                     })?;
                     Some(&sources[next..=next + length])
-                        .filter(|held| !leaves_by_a_jump(unit, build.block(held.iter().copied()).into()))
+                        .filter(|held| !leaves_by_a_jump(unit, build.block(held.iter().copied())))
                 });
             let mut turn = Vec::new();
             for &each in held.unwrap_or(&[source]) {

@@ -261,6 +261,9 @@ impl Invocation {
         self.names_devices = devices.is_some();
         self.compile.set_devices(devices);
         self.compile.resolve_native();
+        let keeps_device_code =
+            self.goal != Goal::Explain && (self.goal != Goal::Link || self.link.relocatable);
+        self.compile.codegen.notes_full_paths = !keeps_device_code;
         if self.build_folder.is_some() && self.goal > Goal::Explain {
             return Err(Error::message("-p needs --explain"));
         }
@@ -278,6 +281,14 @@ impl Invocation {
     pub fn dependency_target(&self, source: &Path) -> PathBuf {
         let named = self.output.clone().filter(|path| path.as_os_str() != "-");
         named.unwrap_or_else(|| named_after(source, "o"))
+    }
+
+    /// The sources, objects and libraries that are named by their paths.
+    pub fn input_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::Source(path, _) | Input::File(path) => Some(path),
+            Input::LinkerArgument(_) => None,
+        })
     }
 
     /// The source files, in order.

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use crate::diagnostics::{Error, Result};
+use crate::driver::output;
 
 /// Bounds the work, since files may name themselves or each other many times over.
 const MOST_FILES: usize = 1000;
@@ -27,7 +28,7 @@ pub(in crate::driver) fn expand_response_files(
         if files_read > MOST_FILES {
             return Err(failure(&"response files include each other without end"));
         }
-        let text = std::fs::read(path).map_err(|error| failure(&error))?;
+        let text = output::read(path.as_ref())?;
         pending.extend(split(&text).ok_or_else(|| failure(&"it is not text"))?.into_iter().rev());
     }
     Ok(expanded)

@@ -6,7 +6,8 @@ use std::mem::ManuallyDrop;
 use inkwell::context::Context;
 use rustc_hash::FxHashMap;
 
-use super::lld::{Arguments, Linker};
+use super::arguments::Arguments;
+use super::lld::Linker;
 use super::system::System;
 use crate::backend::fat::DeviceCode;
 use crate::backend::{self, Format, Target};
@@ -103,7 +104,7 @@ impl<'a> ImageBuilder<'a> {
             let index = ready.iter().position(|(kind, _)| *kind == device.kind)?;
             Some(ready.swap_remove(index).1)
         });
-        let link = || ready.map_or_else(|| start_linker(device.kind), Ok)?.link(arguments, None, self.tools);
+        let link = || ready.map_or_else(|| start_linker(device.kind), Ok)?.link(&mut arguments, self.tools);
         self.tools.timings.measure(format_args!("link the image for {device}"), link)
     }
 

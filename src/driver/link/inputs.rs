@@ -121,8 +121,8 @@ impl<'a> Line<'a> {
         let (mut whole, mut only_static, mut saved) = (false, false, Vec::new());
         let mut items = items.iter();
         while let Some(item) = items.next() {
-            let word = match item {
-                Item::Word(word) if word.as_bytes().starts_with(b"-") => word.as_bytes(),
+            let (name, joined) = match item {
+                Item::Word(word) if let Some(option) = split_option(word.as_bytes()) => option,
                 Item::Word(path) => {
                     line.files.push((Place::Path(path.into()), whole));
                     continue;
@@ -132,7 +132,6 @@ impl<'a> Line<'a> {
                     continue;
                 }
             };
-            let (name, joined) = split_option(word);
             let mut value = || match joined {
                 Some(value) => value,
                 None if let Some(Item::Word(next)) = items.next() => next.as_bytes(),
@@ -165,16 +164,16 @@ impl<'a> Line<'a> {
 }
 
 /// An option's name without dashes, and the value in the same word.
-fn split_option(word: &[u8]) -> (&str, Option<&[u8]>) {
+pub(super) fn split_option(word: &[u8]) -> Option<(&str, Option<&[u8]>)> {
     let (name, value) = match word {
         [b'-', b'l' | b'L', _, ..] => (&word[1..2], Some(&word[2..])),
         _ => {
-            let bare = word.strip_prefix(b"--").unwrap_or(&word[1..]);
+            let bare = word.strip_prefix(b"--").or(word.strip_prefix(b"-"))?;
             let mut halves = bare.splitn(2, |&byte| byte == b'=');
             (halves.next().unwrap_or_default(), halves.next())
         }
     };
-    (str::from_utf8(name).unwrap_or_default(), value)
+    Some((str::from_utf8(name).unwrap_or_default(), value))
 }
 
 fn find_library(name: &[u8], only_static: bool, folders: &[PathBuf]) -> Option<PathBuf> {

@@ -1,70 +1,31 @@
 //! One run of lld. It starts before the compiler's threads do, and later reads its arguments from a pipe.
 
-use std::ffi::{CStr, OsStr, OsString};
-use std::io::{PipeWriter, Read, Write};
+use std::ffi::{CStr, OsStr};
+use std::io::{PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::ExitStatus;
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
+use super::arguments::Arguments;
 use crate::diagnostics::{Error, Result};
-use crate::driver::output::{MemoryFile, descriptor_path};
+use crate::driver::output::MemoryFile;
 use crate::driver::tools::{self, Tools};
 use crate::llvm;
+
+/// What the linker calls its output, which is a pipe. The name is fixed, as symbol versions may record it.
+pub(super) const OUTPUT: &str = "/dev/fd/3";
 
 /// A linker that waits for its arguments.
 pub(super) struct Linker {
     process: Process,
     input: PipeWriter,
+    result: PipeReader,
     emulation: &'static CStr,
     out: MemoryFile,
     err: MemoryFile,
-}
-
-/// A linker's arguments, with the files in memory that they name.
-#[derive(Default)]
-pub(super) struct Arguments {
-    pub words: Vec<OsString>,
-    /// Each with the name that messages should use.
-    held: Vec<(MemoryFile, String)>,
-}
-
-impl Arguments {
-    pub fn add(&mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) {
-        self.words.extend(words.into_iter().map(|word| word.as_ref().to_owned()));
-    }
-
-    pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
-        let file = MemoryFile::new(bytes)?;
-        self.words.push(file.path.clone().into());
-        self.held.push((file, name.to_owned()));
-        Ok(())
-    }
-
-    /// A response file, in which every byte of an argument is literal.
-    fn quoted(&self) -> Vec<u8> {
-        let mut text = Vec::new();
-        for word in &self.words {
-            text.push(b'"');
-            for &byte in word.as_bytes() {
-                text.extend(b"\\\"".contains(&byte).then_some(b'\\').into_iter().chain([byte]));
-            }
-            text.extend(b"\"\n");
-        }
-        text
-    }
-
-    fn restore_names(&self, said: &[u8]) -> String {
-        // Longest first, as one path may begin with another.
-        let mut held: Vec<_> = self.held.iter().collect();
-        held.sort_by_key(|(file, _)| std::cmp::Reverse(file.path.as_os_str().len()));
-        held.iter().fold(String::from_utf8_lossy(said).into_owned(), |text, (file, name)| {
-            text.replace(&*file.path.to_string_lossy(), name)
-        })
-    }
 }
 
 impl Linker {
@@ -77,54 +38,36 @@ impl Linker {
         // Without `-m`, lld would read the pipe once to choose a format, and find it empty the second time.
         let words = [c"-m", emulation, c"@/dev/stdin"];
         let start = || {
-            let ((reader, writer), out, err) = (std::io::pipe()?, out.share()?, err.share()?);
-            if let Some(child) = llvm::lld::fork(&words, [reader.as_fd(), out.as_fd(), err.as_fd()]) {
-                return Ok((child, writer));
-            }
-            let mut command = Command::new(tools::lld());
-            command.args(words.map(|word| OsStr::from_bytes(word.to_bytes())));
-            Ok((Pid::from_child(&command.stdin(reader).stdout(out).stderr(err).spawn()?), writer))
+            let ((words_read, input), (result, result_written)) = (std::io::pipe()?, std::io::pipe()?);
+            let streams = [words_read.as_fd(), out.as_fd(), err.as_fd(), result_written.as_fd()];
+            Ok((llvm::lld::start(&tools::lld(), &words, streams)?, input, result))
         };
-        let (child, input) = start().map_err(|error| tools::cannot_start(&tools::lld(), &error))?;
-        Ok(Self { process: Process(Some(child)), input, emulation, out, err })
+        let (child, input, result) = start().map_err(|error| tools::cannot_start(&tools::lld(), &error))?;
+        Ok(Self { process: Process(Some(child)), input, result, emulation, out, err })
     }
 
-    /// Links, and gives the result; which is empty if lld was told to write `destination` itself.
-    pub fn link(
-        self,
-        mut arguments: Arguments,
-        destination: Option<&Path>,
-        tools: &Tools<'_>,
-    ) -> Result<Vec<u8>> {
-        let Self { mut process, mut input, emulation, mut out, mut err } = self;
-        let converse = || {
-            let (mut result_reader, result_writer) = std::io::pipe()?;
-            let result_path = descriptor_path(&result_writer)?;
-            arguments.words.splice(..0, ["-o".into(), destination.unwrap_or(&result_path).into()]);
-            let format = ["-m".into(), OsStr::from_bytes(emulation.to_bytes()).into()];
-            tools.announce(&tools::lld(), &[&format, &arguments.words[..]].concat());
-            // If the linker has gone, its status says why.
-            let _ = input.write_all(&arguments.quoted());
-            drop(input);
-            std::thread::scope(|scope| {
-                let exit = std::thread::Builder::new().spawn_scoped(scope, || {
-                    let _open_until_exit = result_writer;
-                    process.wait()
-                })?;
-                let mut result = Vec::new();
-                result_reader.read_to_end(&mut result)?;
-                Ok((exit.join().map_err(|_| std::io::ErrorKind::Other)??, result))
-            })
-        };
-        let (status, result) = converse()
-            .map_err(|error: std::io::Error| Error::message(format!("cannot talk to the linker: {error}")))?;
+    /// Links, and gives the result.
+    pub fn link(self, arguments: &mut Arguments, tools: &Tools<'_>) -> Result<Vec<u8>> {
+        let Self { mut process, mut input, mut result, emulation, mut out, mut err } = self;
+        arguments.words.splice(..0, ["-o".into(), OUTPUT.into()]);
+        let format = ["-m".into(), OsStr::from_bytes(emulation.to_bytes()).into()];
+        tools.announce(&tools::lld(), &[&format, &arguments.words[..]].concat());
+        // If the linker has gone, its status says why.
+        let _ = input.write_all(&arguments.quoted());
+        drop(input);
+        let mut linked = Vec::new();
+        let status = result.read_to_end(&mut linked).and_then(|_| process.wait()).map_err(cannot_talk)?;
         let said = arguments.restore_names(&err.contents()?);
         if !status.success() {
             return Err(tools::failure(&said, format!("the linker failed ({status})")));
         }
         tools.record(&arguments.restore_names(&out.contents()?), &said);
-        Ok(result)
+        Ok(linked)
     }
+}
+
+pub(super) fn cannot_talk(error: std::io::Error) -> Error {
+    Error::message(format!("cannot talk to the linker: {error}"))
 }
 
 /// A child, which is ended if nobody has waited for it.

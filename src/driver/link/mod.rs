@@ -1,7 +1,9 @@
 //! The link: finds the device code among the inputs, builds an image per device, and runs the host's linker.
 
+mod arguments;
 mod image;
 mod inputs;
+mod listings;
 mod lld;
 mod objects;
 mod system;
@@ -9,27 +11,27 @@ mod system;
 use std::path::Path;
 use std::sync::Mutex;
 
+use arguments::Arguments;
 pub(super) use image::ImageBuilder;
 use indexmap::IndexSet;
 use inputs::{Chosen, Inputs, Item};
-use lld::{Arguments, Linker};
+use listings::Listing;
+use lld::Linker;
 use objects::{Bytes, ObjectFile};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use system::System;
 
 use super::compile::Sides;
 use super::flags::{Input, Invocation, expand_response_files};
+use super::output::{self, Access};
+use super::threads;
 use super::tools::{self, Tools};
-use super::{output, threads};
 use crate::backend::fat::{self, DeviceCode};
 use crate::backend::registration;
 use crate::device::{Device, DeviceKind};
 use crate::diagnostics::{Diagnostic, Error, Result};
 use crate::frontend::OpenMp;
 use crate::program;
-
-/// Linker options that write the output's name into a file, so that lld must be told the real one.
-const NEED_OUTPUT_NAME: [&str; 3] = ["-dependency-file", "-Map", "-version-script"];
 
 /// Below this many bytes of fresh objects, lld's threads cost more than they save.
 const SMALL_LINK: usize = 1 << 20;
@@ -93,7 +95,7 @@ impl<'a> Link<'a> {
     }
 
     /// Links, with one element of `fresh` for each source. Gives the host's file, or under
-    /// `--offload-device-only` each device's; or nothing, if the linker has written it.
+    /// `--offload-device-only` each device's.
     pub fn finish(mut self, fresh: Vec<Fresh>, output: &Path) -> Result<Vec<(Option<Device>, Vec<u8>)>> {
         let system = System::find()?;
         let items = self.items(fresh)?;
@@ -111,13 +113,9 @@ impl<'a> Link<'a> {
             return Ok(images.into_iter().map(|(device, image)| (Some(device), image)).collect());
         };
 
-        let arguments = self.host_arguments(&items, &inputs, &images, &system)?;
-        let needs_name = |word: &std::ffi::OsString| {
-            let word = word.to_string_lossy();
-            word.starts_with('-') && NEED_OUTPUT_NAME.iter().any(|option| word.contains(option))
-        };
-        let destination = Some(output).filter(|_| arguments.words.iter().any(needs_name));
-        let link = || linker.link(arguments, destination, self.tools);
+        let mut arguments = self.host_arguments(&items, &inputs, &images, &system)?;
+        let listings = Listing::divert_all(&mut arguments).map_err(lld::cannot_talk)?;
+        let link = || linker.link(&mut arguments, self.tools);
         let linked = self.tools.timings.measure(format_args!("link {}", output.display()), link)?;
         let expected_entries = inputs.chosen.iter().map(|each| each.object.entries).sum();
         if self.wants_images() && objects::count_entries(&linked) > expected_entries {
@@ -128,6 +126,17 @@ impl<'a> Link<'a> {
             .with_note(None, "name that object or archive on the command line, not only in a linker script")
             .into());
         }
+        for listing in listings {
+            let path = listing.path.clone();
+            output::check_distinct(&path, inputs.paths.iter().chain(self.invocation.input_files()))?;
+            let contents = listing.contents(&arguments, output).map_err(lld::cannot_talk)?;
+            if path.as_os_str() == "-" {
+                self.tools.record(&String::from_utf8_lossy(&contents), "");
+            } else {
+                output::write(&path, &contents, Access::Data)?;
+            }
+        }
+        // Some options, such as `--version`, make the linker stop early.
         Ok(Vec::from_iter((!linked.is_empty()).then_some((None, linked))))
     }
 
@@ -144,7 +153,6 @@ impl<'a> Link<'a> {
                     object.device_code.extend(device_code);
                     items.push(Item::Fresh(object));
                 }
-
                 Input::File(path) => items.push(Item::Word(path.into())),
                 Input::LinkerArgument(word) => {
                     items.extend(expand_response_files([word.clone()])?.into_iter().map(Item::Word));
@@ -244,9 +252,7 @@ impl<'a> Link<'a> {
         system.end(flags, &mut arguments)?;
         Ok(arguments)
     }
-}
 
-impl Link<'_> {
     /// Called on a device's thread, so that its image can be made while the host's is still at work.
     pub fn take_device_code(&self, code: &DeviceCode) {
         if let Some(path) = self.only_source() {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::lld::Arguments;
+use super::arguments::Arguments;
 use crate::diagnostics::{Diagnostic, Error, Result};
 use crate::driver::flags::LinkFlags;
 use crate::driver::tools::LLVM_PREFIX;
@@ -48,6 +48,8 @@ impl System {
         }
         // Garbage collection must keep the offload entries, which only the section's bounds refer to.
         arguments.add(["--hash-style=gnu", "--build-id", "--eh-frame-hdr", "-z", "nostart-stop-gc"]);
+        // Version scripts are written for GNU ld, which lets them name what is not there.
+        arguments.add(["--undefined-version"]);
         let dynamic_linker = ["-dynamic-linker", "/lib64/ld-linux-x86-64.so.2"];
         let (first, begin) = match (flags.shared, flags.fully_static, is_position_independent(flags)) {
             (true, ..) => (None, "crtbeginS.o"),

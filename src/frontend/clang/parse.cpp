@@ -8,6 +8,7 @@
 #include "clang/Frontend/ASTUnit.h"
 #include "clang/Frontend/TextDiagnostic.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Parse/Parser.h"
 
 using namespace clang;
 #pragma clang diagnostic ignored "-Wreturn-type-c-linkage"
@@ -32,19 +33,36 @@ struct GpuTraits : TargetInfo {
   }
 };
 
-// Ends the parse with an error before the recursive parser can run out of stack.
-struct StackGuard {
-  static constexpr ptrdiff_t most_bytes = 128 << 20;
-  char *start = static_cast<char *>(__builtin_frame_address(0));
-  bool has_tripped = false;
+// The directives around what the parser is reading. The parser is its preprocessor's completion handler.
+unsigned open_directives(Preprocessor &preprocessor) {
+  unsigned count = 0;
+  for (Scope *scope = static_cast<Parser *>(preprocessor.getCodeCompletionHandler())->getCurScope(); scope; scope = scope->getParent())
+    count += scope->isOpenMPDirectiveScope();
+  return count;
+}
+
+// Ends the parse with an error before the parser can run out of stack, or take for ever.
+struct Limits {
+  char *stack_start = static_cast<char *>(__builtin_frame_address(0));
+  uint32_t tokens_from_macros = 0;
+  bool is_exceeded = false;
+
+  const char *problem(Preprocessor &preprocessor, const Token &token) {
+    if (stack_start - static_cast<char *>(__builtin_frame_address(0)) > 128 << 20) return "code is nested too deeply";
+    if (token.getLocation().isMacroID() && ++tokens_from_macros > 16'000'000)
+      return "macros expand to too much: the limit is 16000000 tokens in one file";
+    if (token.is(tok::annot_pragma_openmp) && open_directives(preprocessor) >= 64)
+      return "directives are nested too deeply: the limit is 64 levels";
+    return nullptr;
+  }
 
   void check(Preprocessor &preprocessor, Token &token) {
-    if (!has_tripped && start - static_cast<char *>(__builtin_frame_address(0)) > most_bytes) {
+    if (const char *message = is_exceeded ? nullptr : problem(preprocessor, token)) {
       DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
-      diagnostics.Report(token.getLocation(), diagnostics.getCustomDiagID(DiagnosticsEngine::Fatal, "code is nested too deeply"));
-      has_tripped = true;
+      diagnostics.Report(token.getLocation(), diagnostics.getCustomDiagID(DiagnosticsEngine::Fatal, "%0")) << message;
+      is_exceeded = true;
     }
-    if (has_tripped) token.setKind(tok::eof);
+    if (is_exceeded) token.setKind(tok::eof);
   }
 };
 
@@ -73,9 +91,9 @@ void ompcc_watch_directives(void *translation_unit, void (*rewrite)(void *, Toke
   GpuTraits::match_the_host(preprocessor.getTargetInfo());
   // The parser drops what follows such tokens. Their warning group also covers text after #endif.
   preprocessor.getDiagnostics().setSeverity(diag::warn_omp_extra_tokens_at_eol, diag::Severity::Error, {});
-  preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false, guard = StackGuard(),
+  preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false, limits = Limits(),
                                 maps = ImplicitMapErrors()](const Token &token) mutable {
-    guard.check(preprocessor, const_cast<Token &>(token));
+    limits.check(preprocessor, const_cast<Token &>(token));
     if (!busy) maps.follow(preprocessor.getDiagnostics(), token);
     if (busy || token.isNot(tok::annot_pragma_openmp)) return;
     Tokens tokens{preprocessor, {token}, {}, {}};

@@ -19,7 +19,8 @@
 use std::ops::Range;
 
 use super::tokens::{
-    Phrase, check_clauses, closing, end_of_directive, find_outermost, phrases, write_nothing,
+    DirectiveRewriter, Phrase, check_clauses, closing, end_of_directive, find_outermost, phrases,
+    write_nothing,
 };
 use crate::device::{Device, DeviceKind, Side};
 use crate::frontend::Options;
@@ -40,7 +41,11 @@ struct Choice {
     all: Range<usize>,
 }
 
-pub fn rewrite(tokens: &mut Tokens, clauses: &[Phrase], end: usize, side: &Side, options: &Options) {
+/// Each run-time choice doubles its statement, so nested ones could fill the memory.
+const MOST_COPIED_TOKENS: usize = 500_000;
+
+pub fn rewrite(tokens: &mut Tokens, clauses: &[Phrase], end: usize, rewriter: &DirectiveRewriter) {
+    let DirectiveRewriter { side, options, .. } = *rewriter;
     let choices: Vec<Choice> = clauses.iter().map(|clause| choice(tokens, clause)).collect();
     for choice in &choices {
         let directive = phrases(tokens, choice.directive.clone());
@@ -65,6 +70,15 @@ pub fn rewrite(tokens: &mut Tokens, clauses: &[Phrase], end: usize, side: &Side,
     } else {
         end_of_statement(tokens, end + 1)
     };
+    let copied_before = rewriter.copied_tokens.replace(rewriter.copied_tokens.get() + statement.end);
+    if rewriter.copied_tokens.get() > MOST_COPIED_TOKENS {
+        if copied_before <= MOST_COPIED_TOKENS {
+            let limit = format!("the limit is {MOST_COPIED_TOKENS} tokens in one file");
+            tokens.report(0, &format!("metadirectives that choose at run time copy too much code: {limit}"));
+        }
+        write_nothing(tokens);
+        return tokens.write(statement.end..tokens.count());
+    }
     let (dynamic, fixed): (Vec<_>, Vec<_>) =
         choices[chosen].sets.iter().partition(|set| is_dynamic(tokens, set));
 

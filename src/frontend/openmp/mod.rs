@@ -11,7 +11,7 @@ mod variant;
 use rustc_hash::FxHashMap;
 
 pub use metadirective::PRELUDE;
-pub use tokens::rewrite_directive;
+pub use tokens::{DirectiveRewriter, rewrite_directive};
 
 use super::clang::{Decl, Stmt};
 use crate::cir::{MapperId, ReductionId, VarId};

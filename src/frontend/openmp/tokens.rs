@@ -1,5 +1,6 @@
 //! Changes to a directive's tokens, where Clang's parser would refuse valid OpenMP or never return.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::metadirective;
@@ -37,21 +38,26 @@ impl Phrase {
     }
 }
 
+/// The state of one parse's changes.
+pub struct DirectiveRewriter<'a> {
+    pub side: &'a Side,
+    pub options: &'a Options,
+    pub copied_tokens: Cell<usize>,
+}
+
 /// Passes one directive on to the parser.
-pub fn rewrite_directive(tokens: &mut Tokens, side: &Side, options: &Options) {
+pub fn rewrite_directive(tokens: &mut Tokens, rewriter: &DirectiveRewriter) {
     let end = end_of_directive(tokens, 0);
     let phrases = phrases(tokens, 1..end);
     let words: Vec<String> = phrases.iter().map(|phrase| tokens.at(phrase.word).to_owned()).collect();
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
-    if options.openmp_version.is_none() {
+    if rewriter.options.openmp_version.is_none() {
         let is_old = has_old_spelling(tokens, &phrases, &words);
         tokens.set_version(if is_old { 51 } else { DEFAULT_VERSION });
     }
     match words[..] {
-        ["metadirective", ..] => return metadirective::rewrite(tokens, &phrases[1..], end, side, options),
-        ["taskgraph", ..] => {
-            return write_taskgraph(tokens, &phrases[1..], end);
-        }
+        ["metadirective", ..] => return metadirective::rewrite(tokens, &phrases[1..], end, rewriter),
+        ["taskgraph", ..] => return write_taskgraph(tokens, &phrases[1..], end),
         ["declare", "target" | "simd" | "variant" | "reduction", ..] | ["begin" | "end" | "assumes", ..] => {}
         _ if !check_clauses(tokens, &phrases) => return write_nothing(tokens),
         _ => {}

@@ -31,7 +31,9 @@ fn passes(seed: u64) -> bool {
     let lanes = format!("OMPCC_VGPU_WARP={} OMPCC_VGPU_SEED={seed} OMP_NUM_THREADS=3", 32 << (seed % 2));
     let check = |level: u64, devices| {
         let build = format!("ompcc -w --verify -O{level} --offload-device={devices} main.c helpers.c");
-        format!("{build}; {lanes} timeout 30 ./a.out > got; diff expected got")
+        // A GPU's thousands of teams take long to simulate.
+        let teams = if devices == "cpu" { "" } else { "OMP_NUM_TEAMS=12" };
+        format!("{build}; {lanes} {teams} timeout 30 ./a.out > got; diff expected got")
     };
     let gpu_level = if seed.is_multiple_of(3) { 2 } else { 0 };
     let commands = [
@@ -41,13 +43,7 @@ fn passes(seed: u64) -> bool {
         check(2 - gpu_level, "vgpu"),
         check(gpu_level, "vgpu,amdgcn,nvptx"),
     ];
-    commands.iter().all(|command| {
-        let outcome = scratch.attempt(command);
-        if !outcome.succeeded() {
-            let kept = format!("{}/offload-{seed}", env!("CARGO_TARGET_TMPDIR"));
-            scratch.run(&format!("mkdir -p '{kept}'; cp *.c '{kept}'"));
-            eprintln!("in {kept}, `{command}`: {}\n{}{}", outcome.ending(), outcome.err, outcome.out);
-        }
-        outcome.succeeded()
-    })
+    let outcome =
+        commands.iter().try_for_each(|line| scratch.check_or_keep(&format!("offload-{seed}"), line));
+    outcome.inspect_err(|problem| eprintln!("{problem}")).is_ok()
 }

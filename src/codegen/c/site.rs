@@ -1,25 +1,37 @@
-//! Finds the text of an access in the source, for the reports of checked runs.
+//! `!ompcc.site`: where device code calls, declares or accesses something, for the link and `vgpu` to report.
+//!
+//! The node holds the file, line and column, and for `vgpu` the text of the operand.
 
+use std::cell::RefCell;
 use std::path::Path;
 
+use inkwell::values::{BasicMetadataValueEnum, MetadataValue};
 use rustc_hash::FxHashMap;
 
-use crate::diagnostics::Location;
+use super::ModuleGen;
+use crate::cir::{FileId, Span};
+use crate::codegen::portable_path;
+use crate::device::DeviceKind;
 
 /// The lines of each file that was asked about. One that cannot be read has none.
-#[derive(Default)]
-pub(super) struct Sources(FxHashMap<String, Vec<Vec<u8>>>);
+pub type SourceLines = RefCell<FxHashMap<FileId, Vec<Vec<u8>>>>;
 
-impl Sources {
-    /// The operand that an access at `location` reads or writes, and where it starts. The text may be empty.
-    pub fn operand_at(&mut self, location: &Location) -> (Location, String) {
-        let lines = self.0.entry(location.file.clone()).or_insert_with(|| read_lines(location.file.as_ref()));
-        let line = lines.get((location.line as usize).wrapping_sub(1)).map_or(&[][..], Vec::as_slice);
-        let (start, text) = operand(line, (location.column as usize).saturating_sub(1));
-        (
-            Location { column: start as u32 + 1, ..location.clone() },
-            String::from_utf8_lossy(text).into_owned(),
-        )
+impl<'c> ModuleGen<'_, 'c> {
+    /// The node for a span, and the number of its kind. The host has none.
+    pub fn site(&self, span: Span) -> Option<(MetadataValue<'c>, u32)> {
+        let (device, path) = (self.side.device_kind()?, &self.unit.files[span.file?]);
+        let text = |text: &str| BasicMetadataValueEnum::from(self.context.metadata_string(text));
+        let file = text(if self.options.notes_full_paths { path } else { portable_path(path) });
+        let mut operands = vec![file, self.int(32, span.line).into(), self.int(32, span.column).into()];
+        if device == DeviceKind::Vgpu {
+            let mut files = self.source_lines.borrow_mut();
+            let lines = files.entry(span.file?).or_insert_with(|| read_lines(path.as_ref()));
+            let line = lines.get((span.line as usize).wrapping_sub(1)).map_or(&[][..], Vec::as_slice);
+            let (start, operand) = operand(line, (span.column as usize).saturating_sub(1));
+            operands[2] = self.int(32, start as u32 + 1).into();
+            operands.push(text(&String::from_utf8_lossy(operand)));
+        }
+        Some((self.context.metadata_node(&operands), self.context.get_kind_id("ompcc.site")))
     }
 }
 
@@ -29,18 +41,23 @@ fn read_lines(path: &Path) -> Vec<Vec<u8>> {
     bytes.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect()
 }
 
+/// How far an operand may reach to either side, so that a very long line costs no more.
+const REACH: usize = 100;
+
 /// A read is located at its operand, and a write at its operator, which may follow the operand.
 fn operand(line: &[u8], at: usize) -> (usize, &[u8]) {
     let Some(rest) = line.get(at..) else { return (at, &[]) };
     let at = if rest.starts_with(b"++") || rest.starts_with(b"--") { at + 2 } else { at };
-    let here = leading_operand(&line[at..]);
+    let here = leading_operand(&line[at..line.len().min(at + REACH)]);
     if !here.is_empty() {
         return (at, here);
     }
     let before = line[..line.len() - rest.len()].trim_ascii_end();
     let is_whole = |&start: &usize| leading_operand(&before[start..]).len() == before.len() - start;
     // In `if (x)*p = 1` the condition would pass for a part of the operand; little is lost.
-    (0..before.len()).find(is_whole).map_or((at, &[]), |start| (start, &before[start..]))
+    (before.len().saturating_sub(REACH)..before.len())
+        .find(is_whole)
+        .map_or((at, &[]), |start| (start, &before[start..]))
 }
 
 /// Such as `*p` or `s.rows[i + 1]->x`. Empty if there is none, or if it does not end on the line.
