@@ -28,6 +28,7 @@ pub mod codegen;
 pub mod device;
 pub mod diagnostics;
 pub mod driver;
+mod entries;
 pub mod explain;
 pub mod frontend;
 mod llvm;

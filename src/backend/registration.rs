@@ -8,9 +8,7 @@ use object::{
 
 use crate::device::Device;
 use crate::diagnostics::{Error, Result};
-
-/// The section in which host objects list their kernels and device variables.
-pub const ENTRIES_SECTION: &str = "llvm_offload_entries";
+use crate::entries::ENTRIES_SECTION;
 
 /// An object with the images, their descriptor, and a constructor that calls the runtime to register them.
 pub fn object(images: &[(Device, Vec<u8>)]) -> Result<Vec<u8>> {

@@ -6,6 +6,7 @@ mod arena;
 mod build;
 mod decl;
 mod expr;
+mod keywords;
 mod openmp;
 mod print;
 mod stmt;
@@ -17,6 +18,7 @@ pub use arena::*;
 pub use build::Builder;
 pub use decl::*;
 pub use expr::*;
+pub use keywords::*;
 pub use openmp::*;
 pub use stmt::*;
 pub use types::*;
@@ -153,6 +155,14 @@ impl Unit {
             ExprKind::Address(Symbol::Function(function), 0) => Some(function),
             ExprKind::Convert(inner) => self.direct_callee(inner),
             _ => None,
+        }
+    }
+
+    /// The place without its members and elements.
+    pub(crate) fn outermost_object(&self, place: ExprId) -> ExprId {
+        match self[place].kind {
+            ExprKind::Field(base, _) | ExprKind::Element(base, _) => self.outermost_object(base),
+            _ => place,
         }
     }
 

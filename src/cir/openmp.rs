@@ -1,144 +1,7 @@
 //! OpenMP directives and clauses, under the specification's names.
 
+use super::keywords::*;
 use super::{ExprId, FunctionId, MapperId, MemoryOrder, ReductionId, Span, StmtId, TypeId, VarId};
-
-macro_rules! keywords {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal),* $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $name {$(
-            #[doc = concat!("`", $text, "`.")]
-            $variant,
-        )*}
-
-        impl $name {
-            /// The spelling in the source.
-            pub fn keyword(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
-            }
-
-            /// The one with that spelling.
-            pub fn from_keyword(keyword: &str) -> Option<Self> {
-                match keyword { $($text => Some(Self::$variant),)* _ => None }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                out.write_str(self.keyword())
-            }
-        }
-    };
-}
-
-keywords! {
-    /// A construct that is not made of others.
-    Leaf {
-        Target = "target", TargetData = "target data", TargetEnterData = "target enter data",
-        TargetExitData = "target exit data", TargetUpdate = "target update",
-        Teams = "teams", Distribute = "distribute", Parallel = "parallel", For = "for", Simd = "simd",
-        Loop = "loop", Tile = "tile", Stripe = "stripe", Unroll = "unroll", Reverse = "reverse",
-        Interchange = "interchange", Scan = "scan",
-        Sections = "sections", Section = "section", Single = "single", Masked = "masked", Scope = "scope",
-        Critical = "critical", Barrier = "barrier", Ordered = "ordered", Atomic = "atomic", Flush = "flush",
-        Task = "task", Taskloop = "taskloop", Taskgroup = "taskgroup", Taskwait = "taskwait",
-        Taskyield = "taskyield", Depobj = "depobj", Cancel = "cancel", CancellationPoint = "cancellation point",
-        Dispatch = "dispatch", Interop = "interop", Error = "error",
-    }
-}
-
-keywords! {
-    /// A clause with no argument.
-    Flag {
-        Nowait = "nowait", Untied = "untied", Mergeable = "mergeable", Nogroup = "nogroup",
-        Threads = "threads", Simd = "simd", Full = "full", Concurrent = "order(concurrent)",
-        Strict = "strict", Fatal = "severity(fatal)",
-    }
-}
-
-keywords! {
-    /// A clause whose argument is one value.
-    Setting {
-        Device = "device", NumTeams = "num_teams", ThreadLimit = "thread_limit", NumThreads = "num_threads",
-        Collapse = "collapse", Ordered = "ordered", Safelen = "safelen", Simdlen = "simdlen", Filter = "filter",
-        Final = "final", Priority = "priority", Grainsize = "grainsize", NumTasks = "num_tasks",
-        Partial = "partial", Size = "sizes", Permutation = "permutation", ProcBind = "proc_bind",
-        Message = "message", Depobj = "depobj", Destroy = "destroy", Use = "use",
-        InitTarget = "init(target)", InitTargetSync = "init(targetsync)",
-    }
-}
-
-keywords! {
-    /// A clause that says how a variable is treated in a construct.
-    Sharing {
-        Shared = "shared", Private = "private", Firstprivate = "firstprivate", Lastprivate = "lastprivate",
-        ConditionalLastprivate = "lastprivate(conditional)", Copyin = "copyin", Copyprivate = "copyprivate",
-        IsDevicePtr = "is_device_ptr", HasDeviceAddr = "has_device_addr", UseDevicePtr = "use_device_ptr",
-        UseDeviceAddr = "use_device_addr", Inclusive = "inclusive", Exclusive = "exclusive", Detach = "detach",
-    }
-}
-
-keywords! {
-    /// The direction of a map, or of a motion clause.
-    MapType { Alloc = "alloc", To = "to", From = "from", ToFrom = "tofrom", Release = "release", Delete = "delete" }
-}
-
-keywords! {
-    /// What `defaultmap` does with a category of variable.
-    DefaultMapping {
-        Alloc = "alloc", To = "to", From = "from", ToFrom = "tofrom", Firstprivate = "firstprivate",
-        Private = "private", Present = "present",
-    }
-}
-
-keywords! {
-    /// The categories of variable in `defaultmap`.
-    Category { Scalar = "scalar", Pointer = "pointer", Aggregate = "aggregate" }
-}
-
-keywords! {
-    /// How iterations are shared out.
-    ScheduleKind { Static = "static", Dynamic = "dynamic", Guided = "guided", Auto = "auto", Runtime = "runtime" }
-}
-
-keywords! {
-    /// What a `loop` construct binds to.
-    Binding { Teams = "teams", Parallel = "parallel", Thread = "thread" }
-}
-
-keywords! {
-    /// How a task depends on storage.
-    DependKind {
-        In = "in", Out = "out", InOut = "inout", MutexInOutSet = "mutexinoutset", InOutSet = "inoutset",
-        Depobj = "depobj", AllMemory = "omp_all_memory",
-    }
-}
-
-keywords! {
-    /// The part that a clause plays in a reduction.
-    ReductionRole {
-        Plain = "reduction", WithTasks = "reduction(task)", Scan = "reduction(inscan)",
-        TaskGroup = "task_reduction", Participant = "in_reduction",
-    }
-}
-
-keywords! {
-    /// A predefined reduction operator. `-` is `+`.
-    Operator {
-        Add = "+", Mul = "*", BitAnd = "&", BitOr = "|", BitXor = "^", And = "&&", Or = "||",
-        Min = "min", Max = "max",
-    }
-}
-
-keywords! {
-    /// The sides that a `declare target` symbol exists on.
-    DeviceType { Any = "any", Host = "host", NoHost = "nohost" }
-}
-
-keywords! {
-    /// The clause that names a `declare target` symbol.
-    CaptureClause { To = "to", Enter = "enter", Link = "link" }
-}
 
 /// What `declare target` says of a function or variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -196,6 +59,12 @@ pub struct CanonicalLoop {
     pub until_equal: bool,
 }
 
+impl CanonicalLoop {
+    pub(crate) fn operands(&self) -> [ExprId; 3] {
+        [self.lower, self.bound, self.stride]
+    }
+}
+
 /// A clause, with one item of its list.
 #[derive(Clone, Debug)]
 pub struct Clause {
@@ -205,6 +74,16 @@ pub struct Clause {
     pub span: Span,
     /// The rule that implies it, unless the user wrote it.
     pub implied_by: Option<&'static str>,
+}
+
+impl Clause {
+    pub(crate) fn written(kind: ClauseKind, span: Span) -> Self {
+        Self { kind, span, implied_by: None }
+    }
+
+    pub(crate) fn implied(kind: ClauseKind, span: Span, rule: &'static str) -> Self {
+        Self { kind, span, implied_by: Some(rule) }
+    }
 }
 
 /// The clauses.
@@ -371,6 +250,16 @@ pub struct AtomicStatement {
     pub writes: bool,
 }
 
+/// Defines a method for each clause that a directive has at most once.
+macro_rules! single_clauses {
+    ($($(#[$doc:meta])* $visibility:vis $name:ident: $ty:ty = $clause:pat => $value:expr;)*) => {$(
+        $(#[$doc])*
+        $visibility fn $name(&self) -> Option<$ty> {
+            self.kinds().find_map(|kind| if let $clause = kind { Some($value) } else { None })
+        }
+    )*};
+}
+
 impl Directive {
     /// A directive of one leaf.
     pub fn new(leaf: Leaf, clauses: Vec<Clause>, body: Option<StmtId>) -> Self {
@@ -415,10 +304,37 @@ impl Directive {
         })
     }
 
-    /// The condition of its `if` clause.
-    pub fn condition(&self) -> Option<ExprId> {
-        self.kinds()
-            .find_map(|kind| if let ClauseKind::If(_, condition) = kind { Some(*condition) } else { None })
+    single_clauses! {
+        /// The condition of its `if` clause.
+        pub condition: ExprId = ClauseKind::If(_, condition) => *condition;
+        /// The kind and chunk size in its `schedule` clause.
+        pub(crate) schedule: (ScheduleKind, Option<ExprId>) =
+            ClauseKind::Schedule(kind, chunk, _) => (*kind, *chunk);
+        /// The chunk size, if any, in its `dist_schedule` clause.
+        pub(crate) dist_schedule: Option<ExprId> = ClauseKind::DistSchedule(chunk) => *chunk;
+        pub(crate) binding: Binding = ClauseKind::Bind(binding) => *binding;
+        pub(crate) critical_name: &str = ClauseKind::Name(name) => name.as_str();
+        pub(crate) cancelled: Leaf = ClauseKind::Cancels(leaf) => *leaf;
+        pub(crate) memory_order: MemoryOrder = ClauseKind::Order(order) => *order;
+        pub(crate) atomic: &AtomicStatement = ClauseKind::Atomic(atomic) => atomic;
+    }
+
+    /// Whether it has an item in a data-sharing clause.
+    pub(crate) fn lists(&self, sharing: Sharing) -> bool {
+        self.items(sharing).next().is_some()
+    }
+
+    /// The items of its reductions that have one of the roles.
+    pub(crate) fn reductions(&self, roles: &[ReductionRole]) -> impl Iterator<Item = (Combiner, &Item)> {
+        self.kinds().filter_map(move |kind| match kind {
+            ClauseKind::Reduction(role, combiner, item) if roles.contains(role) => Some((*combiner, item)),
+            _ => None,
+        })
+    }
+
+    /// The bounds and strides of its loops.
+    pub(crate) fn loop_operands(&self) -> impl Iterator<Item = ExprId> {
+        self.nest.iter().flat_map(CanonicalLoop::operands)
     }
 
     /// The items of a data-sharing clause.

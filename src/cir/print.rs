@@ -10,8 +10,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Asm, AsmOperand, ExprKind, Function, Global, Length, Linkage, Loop, LoopHints, Node, RecordId, StmtId,
-    StmtKind, Storage, Symbol, SymbolInfo, Type, TypeId, Unit, VarId,
+    Asm, AsmOperand, ExprId, ExprKind, Function, Global, Length, Linkage, Loop, LoopHints, Node, RecordId,
+    StmtId, StmtKind, Storage, Symbol, SymbolInfo, Type, TypeId, Unit, VarId,
 };
 
 impl Display for Unit {
@@ -68,7 +68,8 @@ impl Unit {
 fn matters(unit: &Unit, symbol: Symbol) -> bool {
     let info = unit.symbol(symbol);
     let is_defined = unit.definition(symbol).is_some() || info.alias_of.is_some();
-    let is_string = matches!(unit.definition(symbol), Some(Node::Expr(init)) if matches!(unit[init].kind, ExprKind::Bytes(_)));
+    let is_bytes = |init: ExprId| matches!(unit[init].kind, ExprKind::Bytes(_));
+    let is_string = matches!(unit.definition(symbol), Some(Node::Expr(init)) if is_bytes(init));
     (is_defined || info.declare_target.is_some()) && !(is_string && info.linkage == Linkage::Private)
 }
 

@@ -1,6 +1,8 @@
 //! Visiting and rewriting trees. The children of each kind of node are listed once, here.
 
-use super::{ClauseKind, Directive, Expr, ExprId, ExprKind, Item, Map, Range, Stmt, StmtId, StmtKind, Unit};
+use super::{
+    ClauseKind, Directive, Expr, ExprId, ExprKind, Item, Map, Range, Stmt, StmtId, StmtKind, Symbol, Unit,
+};
 use crate::diagnostics::Result;
 
 /// An expression or a statement.
@@ -194,6 +196,11 @@ impl Unit {
     pub fn any_expr(&self, root: impl Into<Node>, mut test: impl FnMut(&ExprKind) -> bool) -> bool {
         self.find(root, |node| matches!(node, Node::Expr(expr) if test(&self[expr].kind)).then_some(()))
             .is_some()
+    }
+
+    /// Whether `root` has the address of a symbol that passes `test`, as a direct call does.
+    pub(crate) fn any_address(&self, root: impl Into<Node>, mut test: impl FnMut(Symbol) -> bool) -> bool {
+        self.any_expr(root, |kind| matches!(*kind, ExprKind::Address(symbol, _) if test(symbol)))
     }
 
     /// Whether evaluating `expr` twice may differ from evaluating it once.

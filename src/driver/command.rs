@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::compile::{self, Compiled, Options, Product, Sides};
+use super::compile::{self, Compiled, Product};
 use super::flags::{self, Goal, Input, Invocation, Language, named_after};
 use super::link::{Fresh, Link};
+use super::options::{Options, Sides};
 use super::output::{self, Access};
 use super::report::Console;
 use super::tools::{self, Tools};

@@ -2,60 +2,24 @@
 
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::thread;
 
 use indexmap::IndexSet;
 use inkwell::context::Context;
 use inkwell::module::Module;
-use inkwell::targets::TargetMachine;
 
+use super::options::{Options, Sides};
 use super::report::merge_sides;
 use super::threads::Task;
-use super::timing::Timings;
 use crate::backend::fat::{self, DeviceCode};
 use crate::backend::{self, Format, Target};
 use crate::cir::{self, Unit};
-use crate::device::{Device, DeviceKind, Side};
+use crate::device::{Device, Side};
 use crate::diagnostics::{Diagnostic, Error, Result};
-use crate::frontend::{self, OpenMp, Parsed};
+use crate::frontend::{self, Parsed};
 use crate::offload::Plan;
 use crate::{codegen, explain, offload};
-
-/// How to compile a file.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// How to parse, and for which devices.
-    pub frontend: frontend::Options,
-    /// How to generate code.
-    pub codegen: codegen::Options,
-    /// Whose code is wanted.
-    pub sides: Sides,
-    /// Target regions have no host version.
-    pub mandatory: bool,
-    /// `-mcmodel=medium`: static data may exceed 2 GiB.
-    pub large_data: bool,
-    /// `-fexceptions`: unwinding must run `cleanup` functions, so a file that has any is refused.
-    pub unwinds: bool,
-    /// Check CIR and LLVM IR between the stages. Debug builds always do.
-    pub verify: bool,
-    /// Leave LLVM's memory for the process's exit to free.
-    pub skip_teardown: bool,
-    /// Where each step's time is added.
-    pub timings: Arc<Timings>,
-}
-
-/// Whose code is wanted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Sides {
-    /// The host's, with the devices' inside it.
-    #[default]
-    All,
-    /// The host's alone.
-    HostOnly,
-    /// Each device's, separately.
-    DevicesOnly,
-}
 
 /// What to make of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,33 +69,6 @@ pub(super) fn compile_for_link(path: &Path, options: &Options, link: &LinkHook<'
 
 /// Sees each device's code as soon as it is ready, on that device's thread.
 pub(super) type LinkHook<'a> = dyn Fn(&DeviceCode) + Sync + 'a;
-
-impl Options {
-    /// `cpu` is the default, and there are no devices without OpenMP.
-    pub(super) fn set_devices(&mut self, named: Option<Vec<Device>>) {
-        if self.frontend.openmp == OpenMp::On {
-            self.frontend.devices = named.unwrap_or_else(|| vec![Device::new(DeviceKind::Cpu)]);
-        }
-    }
-
-    /// Replaces `native` by this machine's processor and features.
-    pub(super) fn resolve_native(&mut self) {
-        let machine = &mut self.codegen.machine;
-        if machine.cpu.as_deref() == Some("native") {
-            let features = TargetMachine::get_host_cpu_features().to_string();
-            machine.features.splice(..0, features.split(',').map(str::to_owned));
-        }
-        for name in
-            [&mut machine.cpu, &mut machine.tune].into_iter().flatten().filter(|name| *name == "native")
-        {
-            *name = TargetMachine::get_host_cpu_name().to_string();
-        }
-    }
-
-    pub(super) fn verifies(&self) -> bool {
-        self.verify || cfg!(debug_assertions)
-    }
-}
 
 struct Job<'a> {
     path: &'a Path,

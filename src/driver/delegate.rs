@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::compile::Sides;
 use super::flags::{Invocation, Language};
+use super::options::Sides;
 use super::tools::{self, Tools};
 use crate::device::Side;
 use crate::diagnostics::Result;

@@ -9,6 +9,7 @@ mod dependencies;
 mod explain;
 mod flags;
 mod link;
+mod options;
 mod output;
 mod report;
 mod threads;
@@ -17,7 +18,8 @@ mod tools;
 
 use std::ffi::OsString;
 
-pub use compile::{Compiled, Options, Product, Sides, compile};
+pub use compile::{Compiled, Product, compile};
+pub use options::{Options, Sides};
 pub use report::Console;
 pub use threads::report_internal_errors;
 pub use timing::Timings;

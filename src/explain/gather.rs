@@ -9,7 +9,7 @@ use crate::cir::{
     Sharing, Span, StmtKind, Unit, VarId,
 };
 use crate::device::{Device, Side};
-use crate::offload::variables::root_of;
+use crate::offload::items::root_of;
 use crate::offload::{self, Cores, Plan, Reason};
 
 impl File {

@@ -3,8 +3,8 @@
 use super::clang::Decl;
 use super::import::{FunctionState, Importer};
 use crate::cir::{
-    Body, Builder, ExprKind, Function, FunctionAttributes, FunctionId, Global, Inlining, Length, Linkage,
-    Purity, Signature, StmtId, StmtKind, Storage, Symbol, SymbolInfo, Type, TypeId, Var, VarId, Visibility,
+    Body, Builder, Function, FunctionAttributes, FunctionId, Global, Inlining, Length, Linkage, Purity,
+    Signature, StmtId, StmtKind, Storage, Symbol, SymbolInfo, Type, TypeId, Var, VarId, Visibility,
 };
 use crate::diagnostics::Result;
 
@@ -75,10 +75,10 @@ impl<'t> Importer<'t> {
             ..SymbolInfo::default()
         };
         if decl.is_external() && decl.has_written_visibility() {
-            info.visibility = Some(match () {
-                () if decl.is_hidden() => Visibility::Hidden,
-                () if decl.is_protected() => Visibility::Protected,
-                () => Visibility::Default,
+            info.visibility = Some(match (decl.is_hidden(), decl.is_protected()) {
+                (true, _) => Visibility::Hidden,
+                (_, true) => Visibility::Protected,
+                _ => Visibility::Default,
             });
         }
         let mut is_weak_reference = false;
@@ -247,8 +247,9 @@ impl<'t> Importer<'t> {
         }
         let block = build.block(statements);
         // A wrapper such as glibc's may call the very symbol that it stands in for.
-        let calls_namesake = |kind: &ExprKind| matches!(kind, ExprKind::Address(callee, _) if *callee != Symbol::Function(id) && unit.symbol(*callee).name == function.symbol.name);
-        if function.symbol.linkage != Linkage::InlineOnly || !unit.any_expr(block, calls_namesake) {
+        let is_namesake =
+            |callee| callee != Symbol::Function(id) && unit.symbol(callee).name == function.symbol.name;
+        if function.symbol.linkage != Linkage::InlineOnly || !unit.any_address(block, is_namesake) {
             self.definitions.bodies.push((id, Body { parameters, block }, self.function.pragmas));
         }
         Ok(())

@@ -3,7 +3,7 @@
 use super::clang::Stmt;
 use super::import::Importer;
 use super::stmt::must_be_kept;
-use crate::cir::{Builder, ExprId, ExprKind, Symbol, Type, TypeId, UnaryOp};
+use crate::cir::{Builder, ExprId, ExprKind, StmtKind, Symbol, Type, TypeId, UnaryOp};
 use crate::diagnostics::Result;
 
 impl<'t> Importer<'t> {
@@ -278,7 +278,7 @@ impl<'t> Importer<'t> {
             let mut labels = Vec::new();
             while !last.is_expr() {
                 if last.class() == "LabelStmt" {
-                    labels.push(build.stmt(crate::cir::StmtKind::Label(this.label(last.label()))));
+                    labels.push(build.stmt(StmtKind::Label(this.label(last.label()))));
                 }
                 last = last.child(0);
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::clang::Stmt;
 use super::constant::string_value;
 use super::import::Importer;
-use crate::cir::{Builder, ExprId, ExprKind, Length, Type, TypeId};
+use crate::cir::{Builder, ExprId, ExprKind, Length, StmtId, Type, TypeId};
 use crate::diagnostics::Result;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -208,7 +208,7 @@ impl<'t> Importer<'t> {
         build: Builder<'t>,
         object: ExprId,
         list: Stmt<'t>,
-        statements: &mut Vec<crate::cir::StmtId>,
+        statements: &mut Vec<StmtId>,
     ) -> Result<()> {
         let ty = build.type_of(object);
         for (index, source) in self.member_indices(list, ty).zip(list.children()) {

@@ -3,7 +3,9 @@
 //! The specification leaves the order of combination open, so `sum += x[i]` may be reassociated with other
 //! updates of `sum`. Nothing else is marked, and a variable that is used in any other way is left alone.
 
-use super::variables::{Variable, is_same_expr, sole_statement};
+use super::forms::{is_same_expr, sole_statement};
+use super::uses::free_variables;
+use super::variables::Variable;
 use crate::cir::{
     BinaryOp, Builder, ClauseKind, Combiner, CompareOp, Directive, ExprId, ExprKind, Leaf, Operator,
     ReductionRole, Rewriter, StmtId, StmtKind, Type, Unit, Update,
@@ -84,14 +86,19 @@ impl Accumulator<'_> {
     }
 
     fn is_independent(&self, expr: ExprId) -> bool {
-        !super::variables::free_variables(self.unit, expr).contains_key(&self.variable)
+        !free_variables(self.unit, expr).contains_key(&self.variable)
     }
 
     fn is_only_reduced_by(&self, directive: &Directive) -> bool {
         directive.kinds().all(|kind| {
             let mut is_unrelated = true;
             kind.each_expr(|expr| is_unrelated &= self.is_independent(expr));
-            is_unrelated || matches!(kind, ClauseKind::Reduction(ReductionRole::Plain, combiner, _) if *combiner == Combiner::Operator(self.operator))
+            match *kind {
+                ClauseKind::Reduction(ReductionRole::Plain, Combiner::Operator(operator), _) => {
+                    is_unrelated || operator == self.operator
+                }
+                _ => is_unrelated,
+            }
         })
     }
 

@@ -1,14 +1,19 @@
 //! The task that a target construct makes: `nowait`, `depend` and `in_reduction`.
 
+use super::items::{Base, root_of};
 use super::mapping::is_resident;
 use super::sharing::category_of;
-use super::variables::{Base, Variable, free_variables, root_of};
-use crate::cir::{Builder, Category, Clause, ClauseKind, Directive, Flag, Leaf, Setting, Sharing, StmtId};
+use super::uses::free_variables;
+use crate::cir::{
+    Builder, Category, Clause, ClauseKind, Directive, Flag, Leaf, ReductionRole, Setting, Sharing, StmtId,
+};
 
 /// The construct alone if it simply runs; else after a wait, or inside a task. A task with `nowait` is one
 /// that a helper thread may run.
 pub fn with_target_task(build: Builder, mut target: Directive) -> StmtId {
     let unit = build.unit;
+    let reduced = target.reductions(&[ReductionRole::Participant]);
+    let reduced: Vec<_> = reduced.filter_map(|(_, item)| root_of(unit, item)).collect();
     let is_for_task = |clause: &Clause| {
         matches!(
             clause.kind,
@@ -26,7 +31,7 @@ pub fn with_target_task(build: Builder, mut target: Directive) -> StmtId {
             build.directive(target),
         ]);
     }
-    let implied = |kind, reason| Clause { kind, span: build.span, implied_by: Some(reason) };
+    let implied = |kind, reason| Clause::implied(kind, build.span, reason);
     if !clauses.iter().any(|clause| matches!(clause.kind, ClauseKind::Flag(Flag::Nowait))) {
         clauses
             .push(implied(ClauseKind::If(None, build.int(0)), "without nowait the target task is included"));
@@ -43,13 +48,13 @@ pub fn with_target_task(build: Builder, mut target: Directive) -> StmtId {
     let construct = build.directive(target.clone());
     for variable in free_variables(unit, construct).into_keys() {
         let is_copied = target.items(Sharing::Firstprivate).any(|item| root_of(unit, item) == Some(variable));
-        let is_reduced = clauses.iter().any(|clause| matches!(&clause.kind, ClauseKind::Reduction(_, _, item) if root_of(unit, item) == Some(variable)));
+        let is_reduced = reduced.contains(&variable);
         let is_value = category_of(unit, variable) != Category::Aggregate
             && !is_mapped(variable)
             && !is_resident(unit, variable);
         let is_own = variable.is_artificial(unit) || variable.is_static_inside(unit, build.span);
         if (is_copied || is_value) && !is_reduced && !is_own {
-            let kind = ClauseKind::Sharing(Sharing::Firstprivate, Variable::place(variable, build).into());
+            let kind = ClauseKind::Sharing(Sharing::Firstprivate, variable.place(build).into());
             clauses.push(implied(kind, "a target task takes the values that it is made with"));
         }
     }

@@ -5,12 +5,14 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 
 use super::region::Region;
-use super::variables::{Variable, root_of};
+use super::uses::free_variables;
+use super::variables::{Variable, listed};
 use crate::cir::{
-    CaptureClause, ClauseKind, Combiner, DeclareTarget, DeviceType, ExprKind, Leaf, Linkage, Node, Span,
-    StmtKind, Symbol, Unit,
+    CaptureClause, ClauseKind, Combiner, DeclareTarget, DeviceType, ExprKind, GlobalId, Leaf, Linkage, Node,
+    Sharing, Span, StmtKind, Symbol, Unit,
 };
 use crate::diagnostics::{Diagnostic, Result};
+use crate::entries::KERNEL_PREFIX;
 
 /// Why a function or variable is on the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,20 +59,16 @@ pub fn device_symbols(unit: &Unit, regions: &[Region]) -> IndexMap<Symbol, Reaso
         .collect();
     for (index, region) in regions.iter().enumerate() {
         let target = region.directive(unit);
-        let has_own_copy = |symbol| {
-            let is_it = |variable| matches!((variable, symbol), (Variable::Global(global), Symbol::Global(used)) if global == used);
-            region.captures.iter().any(|capture| is_it(capture.variable))
-                || target
-                    .items(crate::cir::Sharing::Private)
-                    .filter_map(|item| root_of(unit, item))
-                    .any(is_it)
+        let used = free_variables(unit, target.statement());
+        let is_the_devices_own = |global: GlobalId| {
+            let variable = Variable::Global(global);
+            let has_copy = region.captures.iter().any(|capture| capture.variable == variable)
+                || listed(unit, target, Sharing::Private).any(|each| each == variable);
+            !has_copy && (unit[global].symbol.linkage == Linkage::Private || used.contains_key(&variable))
         };
-        let used = super::variables::free_variables(unit, target.body.expect("a region has a body"));
-        each_use(unit, target.body.expect("a region has a body").into(), &mut |symbol, span| {
-            let is_only_private = matches!(symbol, Symbol::Global(global) if unit[global].symbol.linkage != Linkage::Private && !used.contains_key(&Variable::Global(global)));
-            if !has_own_copy(symbol) && !is_only_private {
-                pending.push_back((symbol, Reason::UsedByRegion(index, span)));
-            }
+        each_use(unit, target.statement().into(), &mut |symbol, span| match symbol {
+            Symbol::Global(global) if !is_the_devices_own(global) => {}
+            _ => pending.push_back((symbol, Reason::UsedByRegion(index, span))),
         });
     }
     while let Some((symbol, reason)) = pending.pop_front() {
@@ -132,7 +130,8 @@ fn is_by_reference(unit: &Unit, symbol: Symbol) -> bool {
 
 /// Whether it is a static local of a device function, of which each side has its own.
 fn is_own_static(unit: &Unit, symbol: Symbol) -> bool {
-    matches!(symbol, Symbol::Global(global) if unit[global].parent.is_some_and(|parent| unit[parent].symbol.declare_target.is_some()))
+    let Symbol::Global(global) = symbol else { return false };
+    unit[global].parent.is_some_and(|parent| unit[parent].symbol.declare_target.is_some())
 }
 
 /// Checks that device code uses nothing that only the host has.
@@ -190,7 +189,7 @@ pub fn exports(unit: &Unit, file_hash: u64) -> Vec<Export> {
                 }
                 Symbol::Global(_) if is_defined && !is_own_static(unit, symbol) => ExportKind::Variable,
                 Symbol::Function(_) if is_defined && declared.indirect => {
-                    name = format!("__omp_offloading_indirect_{name}");
+                    name = format!("{KERNEL_PREFIX}indirect_{name}");
                     ExportKind::Indirect
                 }
                 _ => return None,

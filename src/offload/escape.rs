@@ -6,9 +6,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::variables::outermost_object;
 use crate::cir::{
-    AtomicOp, ExprId, ExprKind, FunctionId, Node, Span, StmtId, StmtKind, Type, TypeId, Unit, VarId,
+    AtomicOp, ExprId, ExprKind, FunctionId, Node, Span, StmtId, StmtKind, Type, TypeId, Unit, Update, VarId,
 };
 
 /// Why a local is reachable from another thread.
@@ -95,7 +94,7 @@ impl Flows<'_> {
         };
         let stored = || "its address is stored in memory".to_owned();
         match &unit[expr].kind {
-            &ExprKind::Assign { place, value, .. } => match unit[outermost_object(unit, place)].kind {
+            &ExprKind::Assign { place, value, .. } => match unit[unit.outermost_object(place)].kind {
                 ExprKind::Local(var) if !self.aliases.contains(&var) => self.flow(value, var),
                 _ => self.escape(value, expr, stored),
             },
@@ -159,9 +158,9 @@ impl Flows<'_> {
                 _ if !may_hold_address(unit, unit[value].ty) => {}
                 ExprKind::AddressOf(place)
                 | ExprKind::Load { place, .. }
-                | ExprKind::Update(crate::cir::Update { place, .. }) => {
+                | ExprKind::Update(Update { place, .. }) => {
                     let (object, is_address) =
-                        (outermost_object(unit, place), matches!(unit[value].kind, ExprKind::AddressOf(_)));
+                        (unit.outermost_object(place), matches!(unit[value].kind, ExprKind::AddressOf(_)));
                     match unit[object].kind {
                         ExprKind::Local(var)
                             if self.aliases.contains(&var)

@@ -1,6 +1,8 @@
 //! Loops in canonical form, and nests of them.
 
-use super::variables::{Variable, free_variables};
+use super::transform;
+use super::uses::{changed_variables, free_variables};
+use super::variables::Variable;
 use crate::cir::{
     BinaryOp, Builder, CanonicalLoop, CompareOp, ExprId, ExprKind, Loop, Span, StmtId, StmtKind, TypeId, Unit,
 };
@@ -24,7 +26,7 @@ pub fn take_nest(unit: &Unit, stmt: StmtId, depth: usize) -> Result<Nest> {
                 loops.push(canonical(unit, source, span)?);
                 body = source.body;
             }
-            StmtKind::Omp(transformation) => body = super::transform::apply(unit, transformation, span)?,
+            StmtKind::Omp(transformation) => body = transform::apply(unit, transformation, span)?,
             StmtKind::Block(statements)
                 if let Some(index) = statements.iter().position(|&each| holds_loop(unit, each)) =>
             {
@@ -39,14 +41,15 @@ pub fn take_nest(unit: &Unit, stmt: StmtId, depth: usize) -> Result<Nest> {
         return Ok(Nest { loops, body });
     }
     let build = unit.at(unit[body].span);
-    let changed = super::variables::changed_variables(unit, build.block(before.clone()));
-    let is_set_between = |variable: &Variable| {
-        changed.contains(variable)
-            || before.iter().any(|&each| matches!(unit[each].kind, StmtKind::Declare(var, _) if Variable::Local(var) == *variable))
-    };
-    for bound in loops.iter().flat_map(|each| [each.lower, each.bound, each.stride]) {
+    let mut changed = changed_variables(unit, build.block(before.clone()));
+    let declared = before.iter().filter_map(|&each| match unit[each].kind {
+        StmtKind::Declare(var, _) => Some(Variable::Local(var)),
+        _ => None,
+    });
+    changed.extend(declared);
+    for bound in loops.iter().flat_map(CanonicalLoop::operands) {
         if let Some((variable, &span)) =
-            free_variables(unit, bound).iter().find(|(variable, _)| is_set_between(variable))
+            free_variables(unit, bound).iter().find(|(variable, _)| changed.contains(variable))
         {
             return Err(unit.error(
                 span,
@@ -79,7 +82,7 @@ pub fn run_once(build: Builder, body: StmtId) -> StmtId {
 fn holds_loop(unit: &Unit, stmt: StmtId) -> bool {
     match &unit[stmt].kind {
         StmtKind::Loop(source) => !source.init.is_empty(),
-        StmtKind::Omp(directive) => super::transform::is_transformation(directive.leaf()),
+        StmtKind::Omp(directive) => transform::is_transformation(directive.leaf()),
         StmtKind::Block(statements) => statements.iter().any(|&each| holds_loop(unit, each)),
         _ => false,
     }
@@ -103,7 +106,10 @@ fn recognise(unit: &Unit, source: &Loop, span: Span) -> Option<CanonicalLoop> {
         _ => return None,
     };
     let named = Variable::named_by(unit, variable)?;
-    let is_variable = |expr| matches!(unit[unit.without_conversions(expr)].kind, ExprKind::Load { place, .. } if Variable::named_by(unit, place) == Some(named));
+    let is_variable = |expr| match unit[unit.without_conversions(expr)].kind {
+        ExprKind::Load { place, .. } => Variable::named_by(unit, place) == Some(named),
+        _ => false,
+    };
     let (test, bound) = match unit[source.condition?].kind {
         ExprKind::Compare(test, left, right) if is_variable(left) => (test, right),
         ExprKind::Compare(test, left, right) if is_variable(right) => (test.mirrored(), left),
@@ -145,8 +151,8 @@ fn recognise(unit: &Unit, source: &Loop, span: Span) -> Option<CanonicalLoop> {
 
 /// Whether a loop's bounds use the variable of a loop around it.
 pub fn is_rectangular(unit: &Unit, loops: &[CanonicalLoop]) -> bool {
-    let variables: Vec<_> = loops.iter().filter_map(|each| Variable::named_by(unit, each.variable)).collect();
-    let mut bounds = loops.iter().skip(1).flat_map(|each| [each.lower, each.bound, each.stride]);
+    let variables: Vec<_> = loops.iter().map(|each| Variable::of_loop(unit, each)).collect();
+    let mut bounds = loops.iter().skip(1).flat_map(CanonicalLoop::operands);
     bounds.all(|bound| !free_variables(unit, bound).keys().any(|used| variables.contains(used)))
 }
 

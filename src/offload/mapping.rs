@@ -1,9 +1,10 @@
 //! The maps that a target construct implies (OpenMP 5.2, 5.8.1), and written ones in their simplest form.
 
+use super::forms::is_same_expr;
+use super::items::{Base, root_of};
 use super::sharing::category_of;
-use super::variables::{
-    Base, Variable, free_variables, is_same_expr, outermost_object, root_of, variables_in_body,
-};
+use super::uses::{free_variables, variables_in_body};
+use super::variables::Variable;
 use crate::cir::{
     Builder, CaptureClause, Category, Clause, ClauseKind, DefaultMapping, Directive, ExprId, ExprKind, Item,
     Leaf, Length, Map, MapType, Range, ReductionRole, Section, Setting, Sharing, Span, Storage, Type, TypeId,
@@ -157,16 +158,16 @@ fn add_implicit_clauses(build: Builder, target: &mut Directive) -> Result<()> {
     for clause in &target.clauses {
         if let ClauseKind::Reduction(ReductionRole::Participant, _, item) = &clause.kind {
             let map = Map { always: true, ..Map::new(item.clone(), MapType::ToFrom) };
-            added.push(implied(ClauseKind::Map(map), clause.span, "in_reduction on a target construct"));
+            added.push(Clause::implied(
+                ClauseKind::Map(map),
+                clause.span,
+                "in_reduction on a target construct",
+            ));
         }
     }
     target.clauses.extend(added);
     add_base_pointers(unit, target, &used);
     Ok(())
-}
-
-fn implied(kind: ClauseKind, span: Span, reason: &'static str) -> Clause {
-    Clause { kind, span, implied_by: Some(reason) }
 }
 
 /// Whether a clause already says how the region gets the variable.
@@ -237,7 +238,7 @@ fn implicit_clause(build: Builder, target: &Directive, variable: Variable) -> Op
             Category::Aggregate => (map(MapType::ToFrom), "an unmapped array or struct is mapped tofrom"),
         },
     };
-    Some(implied(kind, build.span, reason))
+    Some(Clause::implied(kind, build.span, reason))
 }
 
 /// Maps each pointer on the way from a variable to a mapped item, so that the region can follow them.
@@ -254,14 +255,18 @@ fn add_base_pointers(unit: &Unit, target: &mut Directive, used: &indexmap::Index
         let holder = Base::of(unit, &pointer.into());
         let is_covered = matches!(holder, Base::Variable(variable) if is_resident(unit, variable))
             || target.maps().any(|other| {
-                let is_whole = outermost_object(unit, other.item.place) == other.item.place
+                let is_whole = unit.outermost_object(other.item.place) == other.item.place
                     || matches!(holder, Base::Pointer(base) if is_same_expr(unit, base, other.item.place));
                 Base::of(unit, &other.item).is_same(holder, unit)
                     && (is_whole || is_same_expr(unit, other.item.place, pointer))
             });
         if !is_covered {
             let kind = ClauseKind::Map(Map::new(pointer.into(), MapType::To));
-            target.clauses.push(implied(kind, clause.span, "the region follows this pointer to mapped data"));
+            target.clauses.push(Clause::implied(
+                kind,
+                clause.span,
+                "the region follows this pointer to mapped data",
+            ));
         }
     }
 }

@@ -9,6 +9,8 @@ mod deferred;
 pub(crate) mod effects;
 mod emission;
 pub(crate) mod escape;
+pub(crate) mod forms;
+pub(crate) mod items;
 pub(crate) mod jumps;
 pub(crate) mod loops;
 pub(crate) mod mapping;
@@ -18,6 +20,7 @@ mod region;
 pub(crate) mod sharing;
 mod split;
 mod transform;
+pub(crate) mod uses;
 pub(crate) mod variables;
 pub(crate) mod vector;
 mod warnings;
@@ -80,7 +83,7 @@ impl Plan {
 pub fn has_device_code(unit: &Unit) -> bool {
     unit.symbols()
         .any(|symbol| unit.symbol(symbol).declare_target.is_some() && unit.definition(symbol).is_some())
-        || unit.stmts.iter().any(|(_, stmt)| matches!(&stmt.kind, StmtKind::Omp(omp) if omp.is(Leaf::Target)))
+        || unit.stmts.ids().filter_map(|stmt| unit.directive(stmt)).any(|each| each.is(Leaf::Target))
 }
 
 /// Splits combined directives, makes implicit clauses explicit, and decides what `side` emits.

@@ -1,13 +1,19 @@
 //! How a region is launched and run: its geometry, its mode on a GPU, and its use of the cores on `cpu`.
 
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+
 use super::effects::{CallGraph, Effect, callee_of};
+use super::forms::{is_same_expr, sole_directive};
 use super::jumps::leaves_by_a_jump;
 use super::loops::{is_rectangular, trip_count};
 use super::region::{Capture, Passing};
 use super::sharing::changed_in;
-use super::variables::{Variable, free_variables, is_same_expr, sole_directive};
+use super::uses::free_variables;
+use super::variables::{Variable, listed};
 use crate::cir::{
-    ClauseKind, Directive, ExprId, ExprKind, Leaf, Node, ScheduleKind, Setting, Sharing, Span, StmtKind, Unit,
+    Directive, ExprId, ExprKind, Leaf, Node, ScheduleKind, Setting, Sharing, Span, StmtKind, Unit,
 };
 use crate::device::KernelMode;
 
@@ -60,7 +66,7 @@ pub enum Cores {
 }
 
 pub fn execution(unit: &Unit, calls: &CallGraph, target: &Directive, captures: &[Capture]) -> Execution {
-    let body = target.body.expect("a region has a body");
+    let body = target.statement();
     let build = unit.at(unit[body].span);
     let league = sole_directive(unit, body).filter(|teams| teams.is(Leaf::Teams));
     let team_body = league.and_then(|teams| teams.body).unwrap_or(body);
@@ -121,13 +127,13 @@ fn cores(
     distribute: Option<&Directive>,
     has_parallel: bool,
 ) -> Cores {
-    let body = league.body.expect("teams have a body");
-    let has = |test: &dyn Fn(&Directive) -> bool| {
-        unit.any_stmt(body, |kind| matches!(kind, StmtKind::Omp(inner) if test(inner)))
-    };
-    let balances_load = |shared: &Directive| {
-        shared.is(Leaf::Distribute) && shared.kinds().any(|kind| matches!(kind, ClauseKind::Schedule(kind, ..) if !matches!(kind, ScheduleKind::Static | ScheduleKind::Auto)))
-    };
+    let body = league.statement();
+
+    let balances_load = unit.any_directive(body, |inner| {
+        let is_fixed =
+            matches!(inner.schedule(), None | Some((ScheduleKind::Static | ScheduleKind::Auto, _)));
+        inner.is(Leaf::Distribute) && !is_fixed
+    });
     // A few outer iterations around parallel regions would leave cores idle.
     let is_short = distribute.filter(|shared| has_parallel && !shared.is(Leaf::For)).is_some_and(|shared| {
         let build = unit.at(unit[body].span);
@@ -137,12 +143,14 @@ fn cores(
             .try_fold(1_i128, |total, count| total.checked_mul(count?))
             .is_some_and(|total| total < TEAMS_THAT_FILL_A_CPU / 8)
     });
-    if has_parallel && (is_short || has(&balances_load) || !has(&|inner| inner.is(Leaf::Distribute))) {
+    if has_parallel
+        && (is_short || balances_load || !unit.any_directive(body, |inner| inner.is(Leaf::Distribute)))
+    {
         return Cores::Threads;
     }
     let is_blind = distribute.is_some()
-        && !has(&|inner| !is_blind_to_counts(unit, inner))
-        && !league.kinds().any(|kind| matches!(kind, ClauseKind::Sharing(Sharing::Firstprivate, item) if changed_in(unit, body).contains(&Variable::named_by(unit, item.place).expect("a variable"))))
+        && !unit.any_directive(body, |inner| !is_blind_to_counts(unit, inner))
+        && !carries_state(unit, league)
         && !calls.any_has(unit, body, Effect::UsesState);
     match league.setting(Setting::NumTeams).map(|teams| unit.constant(teams)) {
         // One team runs its iterations in order, which a program may rely on.
@@ -156,23 +164,25 @@ fn cores(
 /// Whether a construct does the same for any numbers of teams and threads.
 fn is_blind_to_counts(unit: &Unit, directive: &Directive) -> bool {
     let Some(body) = directive.body else { return false };
-    // A private copy that iterations pass on to each other would show how they are shared out.
-    let carries_state = directive.items(Sharing::Firstprivate).any(|item| {
-        Variable::named_by(unit, item.place).is_none_or(|variable| changed_in(unit, body).contains(&variable))
-    });
-    !carries_state
-        && !directive.kinds().any(|kind| matches!(kind, ClauseKind::DistSchedule(Some(_))))
+    !carries_state(unit, directive)
+        && directive.dist_schedule().flatten().is_none()
         && match directive.leaf() {
             Leaf::Parallel => sole_directive(unit, body).is_some_and(|inner| inner.is(Leaf::For)),
             leaf => matches!(leaf, Leaf::Distribute | Leaf::For | Leaf::Simd | Leaf::Atomic | Leaf::Critical),
         }
 }
 
+/// Whether iterations pass a private copy on to each other, which would show how they are shared out.
+fn carries_state(unit: &Unit, directive: &Directive) -> bool {
+    let changed = LazyCell::new(|| changed_in(unit, directive.statement()));
+    listed(unit, directive, Sharing::Firstprivate).any(|variable| changed.contains(&variable))
+}
+
 /// What the host can work out before a launch.
 struct LaunchValues<'u> {
     unit: &'u Unit,
     captures: &'u [Capture],
-    changed: rustc_hash::FxHashSet<Variable>,
+    changed: FxHashSet<Variable>,
 }
 
 impl LaunchValues<'_> {
@@ -191,7 +201,7 @@ impl LaunchValues<'_> {
 
     fn trip_count(&self, shared: &Directive) -> Option<ExprId> {
         let (unit, build) = (self.unit, self.unit.at(self.unit[shared.body?].span));
-        let mut bounds = shared.nest.iter().flat_map(|each| [each.lower, each.bound, each.stride]);
+        let mut bounds = shared.loop_operands();
         let counts = shared.nest.iter().map(|each| trip_count(build, each, unit.types.size()));
         (is_rectangular(unit, &shared.nest) && bounds.all(|bound| self.is_known(bound)))
             .then(|| counts.reduce(|total, count| build.times(total, count)))?

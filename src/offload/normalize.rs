@@ -2,11 +2,12 @@
 //! its body, and with a clause for everything that the specification implies.
 
 use super::effects::CallGraph;
+use super::forms::sole_statement;
 use super::loops::take_nest;
 use super::sharing::{Scopes, names};
 use super::split::{shares_a_loop, split};
-use super::variables::{Variable, sole_statement};
-use super::{accumulate, mapping, transform};
+use super::variables::Variable;
+use super::{accumulate, deferred, mapping, transform};
 use crate::cir::{
     Binding, Builder, CanonicalLoop, Clause, ClauseKind, Directive, ExprId, Flag, Leaf, Rewriter,
     ScheduleKind, Setting, Sharing, Span, StmtId, StmtKind, Unit,
@@ -90,13 +91,13 @@ impl<'u> Normalizer<'u> {
         self.scopes.directives.pop();
         part.body = body?;
         self.scopes.add_implicit_clauses(unit, &mut part, build.span);
-        if !part.leaf().keyword().starts_with("target") {
+        if !part.leaf().addresses_a_device() {
             return Ok(Some(build.directive(part)));
         }
         let before =
             outer_values.map(|outer| std::mem::replace(&mut self.before_launch, outer)).unwrap_or_default();
         mapping::complete(build, &mut part)?;
-        Ok(Some(preceded_by(build, before, super::deferred::with_target_task(build, part))))
+        Ok(Some(preceded_by(build, before, deferred::with_target_task(build, part))))
     }
 
     /// A launch needs the numbers of teams and threads before the device runs.
@@ -126,13 +127,13 @@ impl<'u> Normalizer<'u> {
         let unit = self.unit;
         let count = |setting| whole.setting(setting).and_then(|count| unit.constant(count)).unwrap_or(1);
         let depth = count(Setting::Collapse).max(count(Setting::Ordered)) as usize;
-        let nest = take_nest(unit, whole.body.expect("a loop construct has a loop"), depth)?;
+        let nest = take_nest(unit, whole.statement(), depth)?;
         let keeps_final_values = whole.is(Leaf::Simd) || whole.is(Leaf::Loop);
         for each in nest.loops.iter().filter(|each| keeps_final_values && !each.declares_variable) {
-            let variable = Variable::named_by(unit, each.variable).expect("a loop has a variable");
+            let variable = Variable::of_loop(unit, each);
             if !names(unit, whole, variable) {
                 let kind = ClauseKind::Sharing(Sharing::Lastprivate, each.variable.into());
-                whole.clauses.push(Clause { kind, span, implied_by: Some("it is the loop's variable") });
+                whole.clauses.push(Clause::implied(kind, span, "it is the loop's variable"));
             }
         }
         (whole.nest, whole.body) = (nest.loops, Some(nest.body));
@@ -144,31 +145,24 @@ impl<'u> Normalizer<'u> {
 
     /// Replaces `loop` by the constructs that share its iterations among the threads that it binds to.
     fn bind_loop(&self, whole: &mut Directive, span: Span) {
-        let written = whole
-            .kinds()
-            .find_map(|kind| if let ClauseKind::Bind(binding) = kind { Some(*binding) } else { None });
         whole.leaves.pop();
         let enclosing = whole.leaves.last().copied().or(self.scopes.directives.last().map(Directive::leaf));
-        let binding = written.unwrap_or(match enclosing {
+        let binding = whole.binding().unwrap_or(match enclosing {
             Some(Leaf::Teams) => Binding::Teams,
             Some(Leaf::Parallel) => Binding::Parallel,
             _ => Binding::Thread,
         });
-        let body = whole.body.expect("a loop has a body");
-        let binds_to_threads = |kind: &StmtKind| matches!(kind, StmtKind::Omp(inner) if inner.kinds().any(|kind| matches!(kind, ClauseKind::Bind(Binding::Parallel))));
+        let body = whole.statement();
+        let needs_threads = self.calls.may_use_directives(self.unit, body)
+            || self.unit.any_directive(body, |inner| inner.binding() == Some(Binding::Parallel));
         whole.leaves.extend(match binding {
-            Binding::Teams
-                if self.calls.may_use_directives(self.unit, body)
-                    || self.unit.any_stmt(body, binds_to_threads) =>
-            {
-                &[Leaf::Distribute][..]
-            }
+            Binding::Teams if needs_threads => &[Leaf::Distribute][..],
             Binding::Teams => &[Leaf::Distribute, Leaf::Parallel, Leaf::For],
             Binding::Parallel => &[Leaf::For],
             Binding::Thread => &[Leaf::Simd],
         });
-        let implied_by = Some("the iterations of a loop construct are independent");
-        whole.clauses.push(Clause { kind: ClauseKind::Flag(Flag::Concurrent), span, implied_by });
+        let rule = "the iterations of a loop construct are independent";
+        whole.clauses.push(Clause::implied(ClauseKind::Flag(Flag::Concurrent), span, rule));
     }
 }
 
@@ -179,7 +173,7 @@ fn preceded_by(build: Builder, before: Vec<StmtId>, last: StmtId) -> StmtId {
 /// `sections` is a loop over their numbers.
 fn sections_as_loop(build: Builder, whole: &mut Directive) {
     let unit = build.unit;
-    let body = sole_statement(unit, whole.body.expect("sections have a body"));
+    let body = sole_statement(unit, whole.statement());
     let statements =
         if let StmtKind::Block(statements) = &unit[body].kind { statements.clone() } else { vec![body] };
     let mut sections: Vec<Vec<StmtId>> = Vec::new();
@@ -209,9 +203,5 @@ fn sections_as_loop(build: Builder, whole: &mut Directive) {
         until_equal: false,
     }];
     let kind = ClauseKind::Schedule(ScheduleKind::Dynamic, None, false);
-    whole.clauses.push(Clause {
-        kind,
-        span: build.span,
-        implied_by: Some("each section goes to a free thread"),
-    });
+    whole.clauses.push(Clause::implied(kind, build.span, "each section goes to a free thread"));
 }

@@ -3,10 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::effects::CallGraph;
+use super::items::{Base, root_of};
 use super::mapping::is_resident;
 use super::mode::{self, Execution};
-use super::variables::{Base, Variable, root_of, variables_in_body};
+use super::uses::{free_variables, variables_in_body};
+use super::variables::Variable;
 use crate::cir::{ClauseKind, Directive, FunctionId, Leaf, Node, Sharing, Span, StmtId, StmtKind, Unit};
+use crate::entries::KERNEL_PREFIX;
 
 /// One target region.
 #[derive(Clone, Debug)]
@@ -58,10 +61,7 @@ pub enum Passing {
 impl Region {
     /// The `target` directive.
     pub fn directive<'u>(&self, unit: &'u Unit) -> &'u Directive {
-        let StmtKind::Omp(directive) = &unit[self.statement].kind else {
-            unreachable!("a region is a directive")
-        };
-        directive
+        unit.directive(self.statement).expect("a region is a directive")
     }
 }
 
@@ -79,7 +79,7 @@ pub fn regions(unit: &Unit, calls: &CallGraph, functions: &[FunctionId], file_ha
             }
             let function = unit[parent].symbol.name.replace(|each: char| !each.is_ascii_alphanumeric(), "_");
             let mut name = format!(
-                "__omp_offloading_{:x}_{:x}_{function}_l{}",
+                "{KERNEL_PREFIX}{:x}_{:x}_{function}_l{}",
                 file_hash >> 32,
                 file_hash as u32,
                 span.line
@@ -165,7 +165,7 @@ fn captures(unit: &Unit, target: &Directive) -> Vec<Capture> {
 fn is_operand(unit: &Unit, target: &Directive, variable: Variable) -> bool {
     target.kinds().any(|kind| match kind {
         ClauseKind::UsesAllocator(_, Some(operand)) | ClauseKind::Allocate(_, Some(operand), _) => {
-            super::variables::free_variables(unit, *operand).contains_key(&variable)
+            free_variables(unit, *operand).contains_key(&variable)
         }
         _ => false,
     })

@@ -2,10 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::variables::{Variable, changed_variables, root_of, variables_in_body};
+use super::items::root_of;
+use super::uses::{changed_variables, variables_in_body};
+use super::variables::{Variable, listed};
 use crate::cir::{
-    Category, Clause, ClauseKind, Directive, Leaf, ReductionRole, Sharing, Span, StmtId, StmtKind, Storage,
-    Type, Unit, VarId,
+    Category, Clause, ClauseKind, Directive, Leaf, ReductionRole, Sharing, Span, StmtId, Storage, Type, Unit,
+    VarId,
 };
 
 /// The constructs around the code being read.
@@ -63,7 +65,7 @@ impl Scopes {
             };
             if sharing != Sharing::Shared {
                 let kind = ClauseKind::Sharing(sharing, variable.place(unit.at(span)).into());
-                directive.clauses.push(Clause { kind, span, implied_by: Some(reason) });
+                directive.clauses.push(Clause::implied(kind, span, reason));
             }
         }
     }
@@ -72,7 +74,7 @@ impl Scopes {
 /// The variables of which the directive's body has copies.
 pub fn privatised<'d>(unit: &'d Unit, directive: &'d Directive) -> impl Iterator<Item = Variable> + 'd {
     use Sharing::*;
-    let listed = directive.kinds().filter_map(|kind| match kind {
+    let named = directive.kinds().filter_map(|kind| match kind {
         ClauseKind::Sharing(Private | Firstprivate | Lastprivate | ConditionalLastprivate | Detach, item) => {
             root_of(unit, item)
         }
@@ -80,7 +82,7 @@ pub fn privatised<'d>(unit: &'d Unit, directive: &'d Directive) -> impl Iterator
         ClauseKind::Linear(place, _) => Variable::named_by(unit, *place),
         _ => None,
     });
-    listed.chain(directive.nest.iter().filter_map(|each| Variable::named_by(unit, each.variable)))
+    named.chain(directive.nest.iter().map(|each| Variable::of_loop(unit, each)))
 }
 
 /// Whether a data-sharing clause of the directive has the variable.
@@ -109,22 +111,13 @@ pub fn category_of(unit: &Unit, variable: Variable) -> Category {
 /// The variables that `body` changes, or has copies of that may differ from them.
 pub fn changed_in(unit: &Unit, body: StmtId) -> FxHashSet<Variable> {
     let mut changed = changed_variables(unit, body);
-    unit.any_stmt(body, |kind| {
-        if let StmtKind::Omp(inner) = kind {
-            let copied: Vec<_> = inner
-                .items(Sharing::Firstprivate)
-                .filter_map(|item| Variable::named_by(unit, item.place))
-                .collect();
+    unit.walk(body, |node| {
+        if let Some(inner) = unit.directive(node) {
+            let copied: Vec<_> = listed(unit, inner, Sharing::Firstprivate).collect();
             changed.extend(privatised(unit, inner).filter(|variable| !copied.contains(variable)));
-            changed.extend(inner.kinds().filter_map(|kind| {
-                if let ClauseKind::Atomic(atomic) = kind {
-                    Variable::containing(unit, atomic.x)
-                } else {
-                    None
-                }
-            }));
+            changed.extend(inner.atomic().and_then(|atomic| Variable::containing(unit, atomic.x)));
         }
-        false
+        true
     });
     changed
 }

@@ -3,8 +3,9 @@
 //! The leaves that share out one loop stay together, innermost: `teams distribute parallel for simd` is
 //! `teams { parallel { distribute for simd } }`, as every thread can work out its own part of the team's.
 
+use super::items::root_of;
 use super::sharing::{changed_in, privatised};
-use super::variables::{Variable, root_of};
+use super::variables::Variable;
 use crate::cir::{
     Clause, ClauseKind, Directive, Flag, Item, Leaf, Map, MapType, ReductionRole, Setting, Sharing, Unit,
 };
@@ -36,9 +37,9 @@ pub fn split(unit: &Unit, mut whole: Directive) -> Vec<Directive> {
     parts[0].default_mappers = std::mem::take(&mut whole.default_mappers);
     let innermost = parts.last_mut().expect("a directive has a leaf");
     if innermost.is(Leaf::For) || innermost.is(Leaf::Sections) {
-        let span = unit[whole.body.expect("a loop has a body")].span;
-        let implied_by = Some("the end of the parallel region is a barrier");
-        innermost.clauses.push(Clause { kind: ClauseKind::Flag(Flag::Nowait), span, implied_by });
+        let span = unit[whole.statement()].span;
+        let rule = "the end of the parallel region is a barrier";
+        innermost.clauses.push(Clause::implied(ClauseKind::Flag(Flag::Nowait), span, rule));
     }
     (innermost.nest, innermost.body) = (whole.nest, whole.body);
     parts
@@ -127,7 +128,7 @@ impl Parts<'_> {
                 .any(|other| self.is_same(item, other));
         if !is_given {
             let kind = ClauseKind::Map(Map::new(item.clone(), MapType::ToFrom));
-            self.give(&[Leaf::Target], &Clause { kind, span: clause.span, implied_by: Some(reason) });
+            self.give(&[Leaf::Target], &Clause::implied(kind, clause.span, reason));
         }
     }
 
@@ -135,8 +136,7 @@ impl Parts<'_> {
     fn share_outside(&mut self, item: &Item, clause: &Clause) {
         let Some(variable) = root_of(self.unit, item) else { return };
         let kind = ClauseKind::Sharing(Sharing::Shared, variable.place(self.unit.at(clause.span)).into());
-        let shared =
-            Clause { kind, span: clause.span, implied_by: Some("an inner leaf has a clause for it") };
+        let shared = Clause::implied(kind, clause.span, "an inner leaf has a clause for it");
         let outer = self.innermost();
         for part in
             self.parts[..outer].iter_mut().filter(|part| part.is(Leaf::Teams) || part.is(Leaf::Parallel))

@@ -3,11 +3,12 @@
 //! `tile sizes(4)` turns `for (i = a; i < b; i++) body` into
 //! `for (floor = 0; floor < b - a; floor += 4) for (k = floor; k < min(floor + 4, b - a); k++) { i = a + k; body }`.
 
+use super::forms::{sole_directive, sole_statement};
 use super::loops::{Nest, is_rectangular, take_nest, trip_count, value_at};
-use super::variables::{Variable, sole_directive, sole_statement, substitute};
+use super::variables::Variable;
 use crate::cir::{
-    Builder, Directive, ExprId, Flag, Leaf, Loop, LoopHints, Setting, Span, StmtId, StmtKind, Unit, Unroll,
-    VarId,
+    BinaryOp, Builder, Directive, ExprId, ExprKind, Flag, Leaf, Loop, LoopHints, Rewriter, Setting, Span,
+    StmtId, StmtKind, Unit, Unroll, Var, VarId,
 };
 use crate::diagnostics::Result;
 
@@ -32,7 +33,7 @@ struct Counted {
 
 /// A transformation that no other construct applies to.
 pub fn apply_alone(unit: &Unit, directive: &Directive, span: Span) -> Result<StmtId> {
-    let body = directive.body.expect("a transformation has a loop");
+    let body = directive.statement();
     if directive.leaf() != Leaf::Unroll {
         return apply(unit, directive, span);
     }
@@ -71,7 +72,7 @@ pub fn apply(unit: &Unit, directive: &Directive, span: Span) -> Result<StmtId> {
         _ if is_transformation(leaf) && !sizes.is_empty() => sizes.len(),
         _ => return Err(unit.unsupported(span, format!("'{leaf}' in a loop nest"))),
     };
-    let nest = take_nest(unit, directive.body.expect("a transformation has a loop"), depth)?;
+    let nest = take_nest(unit, directive.statement(), depth)?;
     if !is_rectangular(unit, &nest.loops) {
         return Err(unit.unsupported(span, format!("'{leaf}' of a non-rectangular nest")));
     }
@@ -127,9 +128,9 @@ pub fn apply(unit: &Unit, directive: &Directive, span: Span) -> Result<StmtId> {
 fn with_variables(build: Builder, nest: &Nest, indices: &[ExprId]) -> Result<StmtId> {
     let (unit, mut body, mut statements) = (build.unit, nest.body, Vec::new());
     for (shape, &index) in nest.loops.iter().zip(indices) {
-        let original = Variable::named_by(unit, shape.variable).expect("a loop has a variable");
+        let original = Variable::of_loop(unit, shape);
         let var = build.new_var(original.name(unit), original.ty(unit));
-        let var = unit.vars.push(crate::cir::Var { artificial: false, ..unit[var].clone() });
+        let var = unit.vars.push(Var { artificial: false, ..unit[var].clone() });
         statements.push(build.declare(var, Some(value_at(build, shape, index))));
         body = substitute(unit, body, original, build.local(var))?;
     }
@@ -139,10 +140,8 @@ fn with_variables(build: Builder, nest: &Nest, indices: &[ExprId]) -> Result<Stm
 impl Counted {
     fn around(&self, build: Builder, body: StmtId) -> StmtId {
         let counter = build.local(self.counter);
-        let sum = build.expr(
-            crate::cir::ExprKind::Binary(crate::cir::BinaryOp::Add, build.value(counter), self.step),
-            build.type_of(counter),
-        );
+        let sum = build
+            .expr(ExprKind::Binary(BinaryOp::Add, build.value(counter), self.step), build.type_of(counter));
         build.stmt(StmtKind::Loop(Loop {
             init: vec![build.declare(self.counter, Some(self.first))],
             condition: Some(build.below(counter, self.end)),
@@ -152,4 +151,22 @@ impl Counted {
             hints: LoopHints { unroll: self.unroll, ..LoopHints::default() },
         }))
     }
+}
+
+/// `stmt` with `replacement` wherever it has `variable`.
+fn substitute(unit: &Unit, stmt: StmtId, variable: Variable, replacement: ExprId) -> Result<StmtId> {
+    struct Substitution<'u>(&'u Unit, Variable, ExprId);
+    impl<'u> Rewriter<'u> for Substitution<'u> {
+        fn unit(&self) -> &'u Unit {
+            self.0
+        }
+        fn expr(&mut self, expr: ExprId) -> Result<ExprId> {
+            if Variable::named_by(self.0, expr) == Some(self.1) {
+                Ok(self.2)
+            } else {
+                self.expr_children(expr)
+            }
+        }
+    }
+    Substitution(unit, variable, replacement).stmt(stmt)
 }

@@ -2,7 +2,8 @@
 
 use super::effects::ignores_memory;
 use super::sharing::privatised;
-use super::variables::{Variable, changed_place};
+use super::uses::changed_place;
+use super::variables::Variable;
 use crate::cir::{
     ClauseKind, Directive, ExprId, ExprKind, Flag, Leaf, LoopHints, ReductionRole, Setting, Sharing,
     StmtKind, Type, Unit, VarId,
@@ -31,7 +32,7 @@ pub fn hints(unit: &Unit, directive: &Directive) -> LoopHints {
 
 /// Whether iterations take turns with some memory. OpenMP gives each lane its own, but LLVM would not.
 fn reuses_storage(unit: &Unit, directive: &Directive) -> bool {
-    let body = directive.body.expect("a loop has a body");
+    let body = directive.statement();
     let is_in_memory = |variable: Variable| !unit.types.is_scalar(variable.ty(unit));
     let has_such_clause = directive.kinds().any(|kind| match kind {
         ClauseKind::Reduction(role, _, item) => {

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Input, ir};
 use crate::device::KernelMode;
 use crate::diagnostics::{Diagnostic, Result};
+use crate::entries::environment_name;
 use crate::llvm::value::Value;
 
 pub(super) struct Kernel<'ctx> {
@@ -32,7 +33,7 @@ impl<'ctx> Exports<'ctx> {
         for (symbol, kind) in listed(module) {
             exports.has_indirect_functions |= kind == "indirect";
             if exports.symbols.insert(symbol) && kind == "kernel" {
-                let environment = module.get_global(&format!("{}_kernel_environment", symbol.name()));
+                let environment = module.get_global(&environment_name(&symbol.name()));
                 exports.symbols.extend(environment.map(Value::of));
                 let mode = environment.and_then(|global| mode_in(Value::of(global.get_initializer()?)));
                 let entry = lanes.get(&symbol).copied().unwrap_or(symbol);

@@ -7,6 +7,7 @@ use super::library::{self, Library};
 use super::{ir, runtime};
 use crate::device::{Device, DeviceKind};
 use crate::diagnostics::{Diagnostic, Error, Result};
+use crate::entries::KERNEL_PREFIX;
 use crate::llvm::value::Value;
 
 const MOST_ERRORS: usize = 20;
@@ -70,8 +71,6 @@ fn explain(module: &Module<'_>, device: &Device, symbol: Value<'_>, chain: &[Ref
         .with_note(None, fix)
         .with_note(None, "a shared library's device code is a separate image, which this one cannot use")
 }
-
-const KERNEL_PREFIX: &str = "__omp_offloading_";
 
 /// Whether the compiler made it from a part of another function.
 fn is_outlined(function: Value<'_>) -> bool {

@@ -4,7 +4,7 @@ use inkwell::values::InstructionOpcode as Op;
 use inkwell::{FloatPredicate, IntPredicate};
 
 use super::function::FunctionGen;
-use super::types::{is_floating, is_signed};
+use super::types::{is_bool, is_floating, is_signed};
 use crate::cir::{BinaryOp, CompareOp, ExprId, ExprKind, FunctionAttributes, Type, TypeId, UnaryOp};
 use crate::codegen::{Contraction, Options};
 use crate::diagnostics::Result;
@@ -220,7 +220,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
     }
 
     pub fn is_nonzero(&self, value: Value<'c>, ty: TypeId) -> Result<Value<'c>> {
-        match super::types::is_bool(&self.unit.types, ty) {
+        match is_bool(&self.unit.types, ty) {
             true => Ok(value),
             false => self.compare_values(CompareOp::Ne, value, value.get_type().const_zero(), ty),
         }

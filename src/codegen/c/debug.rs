@@ -125,7 +125,10 @@ impl<'a, 'c> DebugGen<'a, 'c> {
 
     /// Opens a scope if the statements declare something, and then gives the outer one.
     pub fn open_block(&mut self, statements: &[StmtId], span: Span) -> Option<Scope<'c>> {
-        let declares = |&each: &StmtId| matches!(self.unit[each].kind, StmtKind::Declare(var, _) | StmtKind::Alias(var, _) if self.describes(var));
+        let declares = |&each: &StmtId| match self.unit[each].kind {
+            StmtKind::Declare(var, _) | StmtKind::Alias(var, _) => self.describes(var),
+            _ => false,
+        };
         if !statements.iter().any(declares) {
             return None;
         }
@@ -200,20 +203,10 @@ impl<'a, 'c> DebugGen<'a, 'c> {
             Type::Int(int) => {
                 let encoding = match (int.kind, int.signed) {
                     (IntKind::Bool, _) => BOOLEAN,
-                    (IntKind::Char, signed) => {
-                        if signed {
-                            SIGNED_CHAR
-                        } else {
-                            UNSIGNED_CHAR
-                        }
-                    }
-                    (_, signed) => {
-                        if signed {
-                            SIGNED
-                        } else {
-                            UNSIGNED
-                        }
-                    }
+                    (IntKind::Char, true) => SIGNED_CHAR,
+                    (IntKind::Char, false) => UNSIGNED_CHAR,
+                    (_, true) => SIGNED,
+                    (_, false) => UNSIGNED,
                 };
                 self.builder.basic_type(&int.to_string(), size, encoding)
             }

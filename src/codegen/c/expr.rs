@@ -5,7 +5,7 @@ use inkwell::values::InstructionOpcode as Op;
 
 use super::function::FunctionGen;
 use super::place::Place;
-use super::types::{integer, is_aggregate};
+use super::types::{integer, is_aggregate, is_bool};
 use crate::cir::{BinaryOp, Expr, ExprId, ExprKind, StmtId, Symbol, Type, TypeId, Update};
 use crate::diagnostics::Result;
 use crate::llvm::{self, Bounds, Value};
@@ -193,7 +193,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 }
                 self.ir.resize(distance, self.module.value_type(ty), true)
             }
-            ExprKind::Convert(operand) if super::types::is_bool(&unit.types, ty) => self.truth(operand)?,
+            ExprKind::Convert(operand) if is_bool(&unit.types, ty) => self.truth(operand)?,
             ExprKind::Convert(operand) => {
                 let value = self.value(operand)?;
                 self.convert(value, unit[operand].ty, ty)?

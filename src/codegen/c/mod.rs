@@ -16,6 +16,7 @@ mod convert;
 mod debug;
 mod expr;
 mod function;
+mod goto;
 mod initialize;
 mod library;
 mod place;

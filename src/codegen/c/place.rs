@@ -6,7 +6,7 @@ use inkwell::values::{InstructionOpcode as Op, InstructionValue};
 use super::aliasing::Aliasing;
 use super::expr::Operand;
 use super::function::{FunctionGen, as_instruction};
-use super::types::{integer, is_aggregate, is_signed};
+use super::types::{integer, is_aggregate, is_bool, is_signed};
 use crate::cir::{ExprId, ExprKind, Field, Symbol, Type, TypeId, Unit};
 use crate::device::DeviceKind;
 use crate::diagnostics::Result;
@@ -244,7 +244,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             }
             (Type::Int(int), _) if u64::from(int.bits) != size * 8 => {
                 let stored = self.load_as(place, self.module.int_type(size * 8));
-                if super::types::is_bool(&self.unit.types, place.ty) && self.module.optimizes() {
+                if is_bool(&self.unit.types, place.ty) && self.module.optimizes() {
                     let context = self.module.context;
                     let range = context.metadata_node(&[0, 2].map(|bound| self.module.int(8, bound).into()));
                     as_instruction(stored).set_metadata(range, context.get_kind_id("range")).expect("a node");

@@ -9,7 +9,8 @@ use super::ModuleGen;
 use super::function::FunctionGen;
 use super::place::Place;
 use super::types::is_aggregate;
-use crate::cir::{Body, ExprId, ExprKind, Length, StmtId, Type, TypeId, Unit, VarId};
+use crate::cir::{Body, ExprId, ExprKind, Length, StmtId, Type, TypeId, VarId};
+use crate::device::DeviceKind;
 use crate::diagnostics::Result;
 use crate::llvm::Value;
 
@@ -49,22 +50,15 @@ pub struct Scope {
     may_be_entered: bool,
 }
 
-/// The local that a place is part of.
-fn root(unit: &Unit, place: ExprId) -> Option<VarId> {
-    match unit[place].kind {
-        ExprKind::Local(var) => Some(var),
-        ExprKind::Field(base, _) | ExprKind::Element(base, _) => root(unit, base),
-        _ => None,
-    }
-}
-
 impl Scopes<'_> {
     pub fn new(module: &ModuleGen, body: &Body) -> Self {
         let mut scopes = Self::default();
         if module.optimizes() {
             module.unit.each_expr(body.block, |_, expr| {
-                if let ExprKind::AddressOf(place) = expr.kind {
-                    scopes.addressed.extend(root(module.unit, place));
+                if let ExprKind::AddressOf(place) = expr.kind
+                    && let ExprKind::Local(var) = module.unit[module.unit.outermost_object(place)].kind
+                {
+                    scopes.addressed.insert(var);
                 }
             });
         }
@@ -226,7 +220,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
     }
 
     fn stack_pointer_type(&self) -> crate::llvm::Type<'c> {
-        let is_amd = self.module.side.device_kind() == Some(crate::device::DeviceKind::Amdgcn);
+        let is_amd = self.module.side.device_kind() == Some(DeviceKind::Amdgcn);
         self.module.context.ptr_type(if is_amd { 5 } else { 0 }.into()).into()
     }
 

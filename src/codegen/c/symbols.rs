@@ -8,9 +8,7 @@ use inkwell::{GlobalVisibility, ThreadLocalMode};
 use rustc_hash::FxHashMap;
 
 use super::{ModuleGen, function, target};
-use crate::cir::{
-    ExprKind, FunctionId, GlobalId, Inlining, Linkage, Span, Storage, Symbol, Unit, Visibility,
-};
+use crate::cir::{FunctionId, GlobalId, Inlining, Linkage, Span, Storage, Symbol, Unit, Visibility};
 use crate::diagnostics::Result;
 use crate::llvm::{self, Type, Value};
 
@@ -201,11 +199,10 @@ impl<'c> ModuleGen<'_, 'c> {
     fn needs_body(&self, id: FunctionId) -> bool {
         let (unit, function) = (self.unit, &self.unit[id]);
         let Some(body) = &function.body else { return false };
-        // A header's inline wrapper may call the real function of the same name.
-        let calls_namesake = |kind: &ExprKind| matches!(*kind, ExprKind::Address(callee, _) if unit.symbol(callee).name == function.symbol.name);
+        // An inline body that calls itself may mean the other object's definition.
         function.symbol.linkage != Linkage::InlineOnly
             || (self.optimizes() || function.attributes.inlining == Some(Inlining::Always))
-                && !unit.any_expr(body.block, calls_namesake)
+                && !unit.any_address(body.block, |callee| callee == Symbol::Function(id))
     }
 
     fn add_variable(&self, id: GlobalId, ty: Type<'c>, name: &str) -> GlobalValue<'c> {

@@ -6,12 +6,12 @@
 
 use super::lower::Lowering;
 use crate::cir::{
-    AtomicOp, AtomicScope, BinaryOp, Builder, ClauseKind, Directive, ExprId, ExprKind, MemoryOrder, Node,
-    Rewriter, StmtId, StmtKind, Unit, VarId,
+    AtomicOp, AtomicScope, BinaryOp, Builder, Directive, ExprId, ExprKind, MemoryOrder, Node, Rewriter,
+    StmtId, StmtKind, Unit, VarId,
 };
 use crate::diagnostics::Result;
 use crate::offload::Variable;
-use crate::offload::variables::changed_place;
+use crate::offload::uses::changed_place;
 
 impl<'u> Lowering<'u> {
     pub fn atomic_scope(&self) -> AtomicScope {
@@ -23,17 +23,15 @@ impl<'u> Lowering<'u> {
     }
 
     pub fn flush(&self, build: Builder, directive: &Directive) -> StmtId {
-        let order = written_order(directive).unwrap_or(MemoryOrder::SequentiallyConsistent);
+        let order = directive.memory_order().unwrap_or(MemoryOrder::SequentiallyConsistent);
         build.eval(build.atomic(AtomicOp::Fence, &[], order, self.atomic_scope()))
     }
 
     pub fn atomic(&mut self, directive: &Directive) -> Result<StmtId> {
         let unit = self.unit;
-        let atomic = directive
-            .kinds()
-            .find_map(|kind| if let ClauseKind::Atomic(atomic) = kind { Some(atomic) } else { None });
-        let atomic = atomic.expect("the front end describes every atomic statement");
-        let order = written_order(directive)
+        let atomic = directive.atomic().expect("the front end describes every atomic statement");
+        let order = directive
+            .memory_order()
             .or(unit.requirements.default_memory_order)
             .unwrap_or(MemoryOrder::Relaxed);
         let (x, body) = (self.expr(atomic.x)?, self.body(directive)?);
@@ -59,14 +57,9 @@ impl<'u> Lowering<'u> {
         }
         let address = build.once(&mut statements, "address", build.address_of(x));
         let old = match self.instruction(build, atomic.copy, body) {
-            _ if !atomic.writes => Some(build.atomic(AtomicOp::Load, &[address], for_load(order), scope)),
+            _ if !atomic.writes => Some(build.atomic(AtomicOp::Load, &[address], order, scope)),
             Some((AtomicOp::Exchange, value)) if !atomic.reads => {
-                statements.push(build.eval(build.atomic(
-                    AtomicOp::Store,
-                    &[address, value],
-                    for_store(order),
-                    scope,
-                )));
+                statements.push(build.eval(build.atomic(AtomicOp::Store, &[address, value], order, scope)));
                 return Ok(build.block(statements));
             }
             found => found.map(|(op, value)| build.atomic(op, &[address, value], order, scope)),
@@ -137,26 +130,6 @@ impl<'u> Lowering<'u> {
             [build.declare(copy, Some(seen)), update, build.when(is_stored, build.stmt(StmtKind::Break))];
         statements.push(build.repeat(build.int(1), None, build.block(attempt)));
         build.block(statements)
-    }
-}
-
-fn written_order(directive: &Directive) -> Option<MemoryOrder> {
-    directive.kinds().find_map(|kind| if let ClauseKind::Order(order) = kind { Some(*order) } else { None })
-}
-
-fn for_load(order: MemoryOrder) -> MemoryOrder {
-    match order {
-        MemoryOrder::AcquireRelease => MemoryOrder::Acquire,
-        MemoryOrder::Release => MemoryOrder::Relaxed,
-        other => other,
-    }
-}
-
-fn for_store(order: MemoryOrder) -> MemoryOrder {
-    match order {
-        MemoryOrder::AcquireRelease => MemoryOrder::Release,
-        MemoryOrder::Acquire => MemoryOrder::Relaxed,
-        other => other,
     }
 }
 

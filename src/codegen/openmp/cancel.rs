@@ -6,7 +6,7 @@
 
 use super::lower::Lowering;
 use super::runtime::Routine;
-use crate::cir::{Builder, ClauseKind, Directive, ExprId, LabelId, Leaf, StmtId, StmtKind};
+use crate::cir::{Builder, Directive, ExprId, LabelId, Leaf, StmtId, StmtKind};
 use crate::diagnostics::Result;
 
 /// Where a thread goes when it finds its construct cancelled.
@@ -20,10 +20,11 @@ pub struct Exit {
 impl<'u> Lowering<'u> {
     /// What goes after the body of a construct that can be cancelled.
     pub fn cancellation_exit(&mut self, build: Builder, directive: &Directive, leaf: Leaf) -> Option<StmtId> {
-        let cancels =
-            |kind: &StmtKind| matches!(kind, StmtKind::Omp(inner) if cancelled_by(inner) == Some(leaf));
         let is_it = directive.is(leaf) || leaf == Leaf::Taskgroup;
-        if !self.is_host() || !is_it || !self.unit.any_stmt(directive.body?, cancels) {
+        if !self.is_host()
+            || !is_it
+            || !self.unit.any_directive(directive.body?, |inner| inner.cancelled() == Some(leaf))
+        {
             return None;
         }
         let labels = ["cancelled", "cancelled_at_barrier"].map(|name| self.unit.labels.push(name.into()));
@@ -50,7 +51,7 @@ impl<'u> Lowering<'u> {
     /// `cancel` and `cancellation point`.
     pub fn cancel(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
         let condition = self.optional(directive.condition())?;
-        let Some(exit) = cancelled_by(directive).and_then(|leaf| self.exit_for(leaf)) else {
+        let Some(exit) = directive.cancelled().and_then(|leaf| self.exit_for(leaf)) else {
             return match self.is_host() {
                 true => Err(self
                     .unit
@@ -74,8 +75,4 @@ impl<'u> Lowering<'u> {
         };
         self.kmpc_value(build, routine, &[build.int(kind)])
     }
-}
-
-fn cancelled_by(directive: &Directive) -> Option<Leaf> {
-    directive.kinds().find_map(|kind| if let ClauseKind::Cancels(leaf) = kind { Some(*leaf) } else { None })
 }

@@ -7,7 +7,7 @@ use super::runtime::Routine;
 use crate::cir::{Builder, Directive, ExprId, Leaf, Rewriter, Sharing, StmtId, StmtKind};
 use crate::diagnostics::Result;
 use crate::offload::Variable;
-use crate::offload::variables::{Base, root_of};
+use crate::offload::items::{Base, root_of};
 
 /// A `use_device_ptr` or `use_device_addr` variable, whose entry's base libomptarget replaces.
 struct Lookup {

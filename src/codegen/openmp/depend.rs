@@ -1,9 +1,9 @@
-//! `depend` clauses, and the constructs that have little else: `depobj`, `dispatch` and `interop`.
+//! `depend` clauses, and `depobj`.
 
 use super::lower::Lowering;
 use super::runtime::Routine;
 use crate::cir::{
-    Builder, ClauseKind, DependKind, Directive, ExprId, Item, Rewriter, Setting, StmtId, StmtKind, TypeId,
+    Builder, ClauseKind, DependKind, Directive, ExprId, Item, Rewriter, Setting, StmtId, TypeId,
 };
 use crate::diagnostics::Result;
 
@@ -20,23 +20,14 @@ impl<'u> Lowering<'u> {
         directive: &Directive,
         statements: &mut Vec<StmtId>,
     ) -> Result<Option<(ExprId, ExprId)>> {
-        let written =
-            directive.kinds().filter(|kind| matches!(kind, ClauseKind::Depend(..)) && self.defers_tasks());
-        let clauses = written
-            .collect::<Vec<_>>()
-            .into_iter()
-            .map(|kind| self.clause(kind))
-            .collect::<Result<Vec<_>>>()?;
-        let clauses: Vec<_> = clauses
-            .iter()
-            .filter_map(|kind| {
-                if let ClauseKind::Depend(kind, item, iterators) = kind {
-                    Some((*kind, item, iterators))
-                } else {
-                    None
-                }
-            })
-            .collect();
+        let mut clauses = Vec::new();
+        for kind in directive.kinds().filter(|kind| matches!(kind, ClauseKind::Depend(..))) {
+            if self.defers_tasks()
+                && let ClauseKind::Depend(kind, item, iterators) = self.clause(kind)?
+            {
+                clauses.push((kind, item, iterators));
+            }
+        }
         if clauses.is_empty() {
             return Ok(None);
         }
@@ -55,7 +46,7 @@ impl<'u> Lowering<'u> {
             let mut each = Vec::new();
             let value = self.dependence(build, kind, item.as_ref(), &mut each);
             each.extend([build.set(build.element(list, count), value), one_more]);
-            statements.push(self.for_each_value(build, iterators, build.block(each)));
+            statements.push(self.for_each_value(build, &iterators, build.block(each)));
         }
         Ok(Some((count, list)))
     }
@@ -78,6 +69,14 @@ impl<'u> Lowering<'u> {
             (_, None) => (build.int(0), build.int(0)),
         };
         build.aggregate(self.dependence_type(), [address, size, flags(build, kind)])
+    }
+
+    /// What waits for the directive's dependences, if it has any.
+    pub fn wait_for_clauses(&mut self, build: Builder<'u>, directive: &Directive) -> Result<Vec<StmtId>> {
+        let mut statements = Vec::new();
+        let dependences = self.dependences(build, directive, &mut statements)?;
+        statements.extend(dependences.map(|dependences| self.wait_for(build, dependences)));
+        Ok(statements)
     }
 
     pub fn wait_for(&self, build: Builder, (count, list): (ExprId, ExprId)) -> StmtId {
@@ -115,41 +114,6 @@ impl<'u> Lowering<'u> {
                 }
                 _ => {}
             }
-        }
-        Ok(build.block(statements))
-    }
-
-    /// The front end has chosen the variant; what is left is the wait and the device.
-    pub fn dispatch(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
-        let mut statements = Vec::new();
-        let dependences = self.dependences(build, directive, &mut statements)?;
-        statements.extend(dependences.map(|dependences| self.wait_for(build, dependences)));
-        if let Some(device) = self.optional(directive.setting(Setting::Device))? {
-            let outer =
-                build.once(&mut statements, "default_device", self.call(build, Routine::DefaultDevice, &[]));
-            statements.push(self.run(build, Routine::SetDefaultDevice, &[device]));
-            statements.push(build.stmt(StmtKind::Defer(self.run(
-                build,
-                Routine::SetDefaultDevice,
-                &[outer],
-            ))));
-        }
-        statements.push(self.body(directive)?);
-        Ok(build.block(statements))
-    }
-
-    /// No device has a foreign runtime to offer, so each object is `omp_interop_none`, as the specification allows.
-    pub fn interop(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
-        let mut statements = Vec::new();
-        let dependences = self.dependences(build, directive, &mut statements)?;
-        statements.extend(dependences.map(|dependences| self.wait_for(build, dependences)));
-        statements
-            .extend(self.optional(directive.setting(Setting::Device))?.map(|device| build.eval(device)));
-        for object in [Setting::InitTarget, Setting::InitTargetSync, Setting::Destroy]
-            .into_iter()
-            .flat_map(|each| directive.settings(each))
-        {
-            statements.push(build.set(self.expr(object)?, build.null()));
         }
         Ok(build.block(statements))
     }

@@ -12,10 +12,10 @@ use rustc_hash::FxHashSet;
 use super::lower::Lowering;
 use super::placement::{TEAM_MEMORY_BUDGET, team_storage};
 use super::runtime::Routine;
-use crate::cir::{Builder, ExprId, ExprKind, Loop, Node, Purity, StmtId, StmtKind, Unit, VarId};
+use crate::cir::{Builder, ExprId, ExprKind, Function, Loop, Node, Purity, StmtId, StmtKind, Unit, VarId};
 use crate::diagnostics::Result;
 use crate::offload::jumps::each_left_by_a_jump;
-use crate::offload::variables::{changed_place, changed_variables};
+use crate::offload::uses::{changed_place, changed_variables};
 use crate::offload::{Escape, Variable};
 
 /// What has touched memory since the last barrier.
@@ -329,7 +329,7 @@ impl<'u> Guard<'_, 'u> {
 }
 
 /// Whether a call has no effect, and gives every thread the answer that sequential code would get.
-fn answers_all_alike(function: &crate::cir::Function) -> bool {
+fn answers_all_alike(function: &Function) -> bool {
     let name = function.symbol.name.as_str();
     function.attributes.purity != Purity::Impure
         || function.body.is_none()

@@ -1,12 +1,17 @@
 //! A target region as a function: a device's kernel, or the version that runs on the host.
 
+use super::guard::run_on_every_thread;
 use super::launch::bits_of;
 use super::lower::{Context, Lowering, Threads};
-use super::register::environment_name;
+use super::private::allocate_clause;
 use super::runtime::Routine;
-use crate::cir::{Builder, ClauseKind, ExprId, FunctionId, Linkage, Rewriter, StmtId, StmtKind, VarId};
+use crate::cir::{
+    Builder, ClauseKind, ExprId, FunctionId, Linkage, Rewriter, Sharing, StmtId, StmtKind, VarId,
+};
 use crate::device::{DeviceKind, KernelMode};
 use crate::diagnostics::Result;
+use crate::entries::environment_name;
+use crate::offload::variables::listed;
 use crate::offload::{Passing, Region, Variable};
 
 impl<'u> Lowering<'u> {
@@ -31,9 +36,6 @@ impl<'u> Lowering<'u> {
         statements: &mut Vec<StmtId>,
     ) -> Result<()> {
         let (unit, target) = (self.unit, region.directive(self.unit));
-        let has_allocator = |variable| {
-            target.kinds().any(|kind| matches!(kind, ClauseKind::Allocate(place, ..) if Variable::named_by(unit, *place) == Some(variable)))
-        };
         let mut captures: Vec<_> = region.captures.iter().filter(|capture| wanted(capture.passing)).collect();
         captures.sort_by_key(|capture| !capture.variable.is_artificial(unit));
         let mut copied = Vec::new();
@@ -54,7 +56,7 @@ impl<'u> Lowering<'u> {
             // Only a launch copies a firstprivate variable.
             let is_original = capture.passing == Passing::Copy && self.context.is_called;
             copied.extend(
-                (is_original || has_allocator(capture.variable))
+                (is_original || allocate_clause(unit, target, capture.variable).is_some())
                     .then_some((capture.variable, build.local(var))),
             );
         }
@@ -67,9 +69,7 @@ impl<'u> Lowering<'u> {
             statements.push(self.copy(build, copy, given));
         }
         let given: Vec<_> = region.captures.iter().map(|capture| capture.variable).collect();
-        let unused = target
-            .items(crate::cir::Sharing::Firstprivate)
-            .filter_map(|item| Variable::named_by(unit, item.place));
+        let unused = listed(unit, target, Sharing::Firstprivate);
         self.privatize(build, target, &given.into_iter().chain(unused).collect::<Vec<_>>(), statements)
             .map(drop)
     }
@@ -205,7 +205,7 @@ impl<'u> Lowering<'u> {
         let (statements, _, body) = self.region_body(build, region, slots)?;
         let mut body = build.block(statements.into_iter().chain([body]));
         if execution.mode != KernelMode::Generic {
-            body = super::guard::run_on_every_thread(self, build, body)?;
+            body = run_on_every_thread(self, build, body)?;
         }
         if execution.mode == KernelMode::Generic && execution.has_parallel {
             let sequential = self.new_function(build, "main", self.unit.types.void(), slots.to_vec(), body);

@@ -3,12 +3,13 @@
 use super::lower::Lowering;
 use super::map_list::{Entry, MapArrays, bits};
 use super::maps::{Group, Mapping};
+use super::register::region_id_name;
 use super::runtime::Routine;
 use crate::cir::{Builder, Clause, ClauseKind, Directive, ExprId, Leaf, Linkage, Setting, StmtId, TypeId};
 use crate::device::DeviceKind;
 use crate::diagnostics::Result;
 use crate::offload::effects::Effect;
-use crate::offload::variables::Base;
+use crate::offload::items::Base;
 use crate::offload::{Capture, Passing, Region, Variable};
 
 /// The version of libomptarget's record of kernel arguments.
@@ -65,8 +66,7 @@ impl<'u> Lowering<'u> {
             return Ok(call);
         }
         // A task of its own keeps what the region does to control variables from the code around it.
-        let included =
-            Clause { kind: ClauseKind::If(None, build.int(0)), span: build.span, implied_by: None };
+        let included = Clause::written(ClauseKind::If(None, build.int(0)), build.span);
         self.task(build, &Directive::new(Leaf::Task, vec![included], Some(call)))
     }
 
@@ -209,12 +209,8 @@ impl<'u> Lowering<'u> {
             "arguments",
             build.aggregate(self.record("KernelArguments", "iipppppplliiiiiii"), members),
         );
-        let key = build.new_global(
-            &super::register::region_id_name(&region.name),
-            Linkage::External,
-            self.unit.types.char(),
-            None,
-        );
+        let key =
+            build.new_global(&region_id_name(&region.name), Linkage::External, self.unit.types.char(), None);
         let key = build.address_of(build.global(self.unit.globals.push(key)));
         Ok(self.call(
             build,

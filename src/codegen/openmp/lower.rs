@@ -167,7 +167,7 @@ impl<'u> Lowering<'u> {
     }
 
     pub fn body(&mut self, directive: &Directive) -> Result<StmtId> {
-        self.stmt(directive.body.expect("the construct has a body"))
+        self.stmt(directive.statement())
     }
 
     pub fn optional(&mut self, expr: Option<ExprId>) -> Result<Option<ExprId>> {

@@ -119,10 +119,12 @@ impl Lowering<'_> {
             let is_constant =
                 element == types.long() && values.clone().all(|value| self.unit.constant(value).is_some());
             let array = build.aggregate(types.array_of(element, entries.len() as u64), values);
-            match () {
-                () if entries.is_empty() => build.null(),
-                () if is_constant => build.address_of(build.literal(&format!(".map_{name}"), array)),
-                () => build.address_of(build.variable(statements, name, array)),
+            if entries.is_empty() {
+                build.null()
+            } else if is_constant {
+                build.address_of(build.literal(&format!(".map_{name}"), array))
+            } else {
+                build.address_of(build.variable(statements, name, array))
             }
         });
         MapArrays { count: build.int(entries.len() as u32), arrays }

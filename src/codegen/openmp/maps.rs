@@ -12,8 +12,8 @@ use crate::cir::{
 };
 use crate::diagnostics::Result;
 use crate::offload::Variable;
+use crate::offload::items::Base;
 use crate::offload::mapping::contiguous_maps;
-use crate::offload::variables::Base;
 
 /// The maps of one piece of storage, and whether each is implied.
 pub struct Group {

@@ -5,6 +5,10 @@ mod cancel;
 mod combine;
 mod data;
 mod depend;
+mod dispatch;
+mod division;
+mod environment;
+mod exclusion;
 mod extent;
 mod guard;
 mod kernel;
@@ -18,6 +22,7 @@ mod parallel;
 mod placement;
 mod private;
 mod reduction;
+mod reduction_end;
 pub mod register;
 mod runtime;
 mod schedule;
@@ -26,6 +31,8 @@ mod symbols;
 mod sync;
 mod task;
 mod task_reduction;
+mod teams;
+mod work;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -8,11 +8,12 @@ use rustc_hash::FxHashSet;
 
 use super::lower::Lowering;
 use crate::cir::{
-    Builder, ClauseKind, ExprId, ExprKind, Function, FunctionAttributes, FunctionId, Leaf, Node, StmtId,
-    StmtKind, Type, TypeId, Unit, VarId,
+    Builder, ClauseKind, ExprId, ExprKind, Function, FunctionAttributes, FunctionId, Leaf, Node, Sharing,
+    StmtId, StmtKind, Type, TypeId, Unit, VarId,
 };
 use crate::offload::Variable;
-use crate::offload::variables::{changed_variables, free_variables, root_of};
+use crate::offload::items::root_of;
+use crate::offload::uses::{changed_variables, free_variables};
 
 /// The locals that outlined code uses, and how each reaches it.
 pub struct Closure {
@@ -122,6 +123,18 @@ impl<'u> Lowering<'u> {
         )
     }
 
+    /// `void (void *, void *)`.
+    pub fn pair_function(
+        &mut self,
+        build: Builder<'u>,
+        role: &str,
+        body: impl FnOnce(&Self, ExprId, ExprId) -> StmtId,
+    ) -> FunctionId {
+        let [left, right] = ["left", "right"].map(|name| build.new_var(name, self.unit.types.void_pointer()));
+        let block = build.block([body(self, build.local(left), build.local(right))]);
+        self.new_function(build, role, self.unit.types.void(), vec![left, right], block)
+    }
+
     /// An internal function that is compiled as the source function is.
     pub fn new_function(
         &mut self,
@@ -198,7 +211,7 @@ pub fn unstable_variables(unit: &Unit, body: StmtId) -> FxHashSet<Variable> {
     unstable
 }
 
-fn is_read_only(sharing: crate::cir::Sharing) -> bool {
-    use crate::cir::Sharing::*;
+fn is_read_only(sharing: Sharing) -> bool {
+    use Sharing::*;
     matches!(sharing, Shared | Private | Firstprivate | IsDevicePtr | UseDevicePtr)
 }

@@ -3,7 +3,8 @@
 use super::lower::Lowering;
 use super::runtime::Routine;
 use crate::cir::{
-    Builder, ClauseKind, Directive, ExprId, Item, Rewriter, Sharing, StmtId, StmtKind, TypeId, Var, VarId,
+    Builder, ClauseKind, Directive, ExprId, Item, Rewriter, Sharing, StmtId, StmtKind, TypeId, Unit, Var,
+    VarId,
 };
 use crate::diagnostics::Result;
 use crate::offload::Variable;
@@ -73,16 +74,7 @@ impl<'u> Lowering<'u> {
         statements: &mut Vec<StmtId>,
     ) -> Result<Option<ExprId>> {
         let unit = self.unit;
-        let Some((allocator, align)) = directive.kinds().find_map(|kind| match *kind {
-            ClauseKind::Allocate(place, allocator, align)
-                if Variable::named_by(unit, place) == Some(variable) =>
-            {
-                Some((allocator, align))
-            }
-            _ => None,
-        }) else {
-            return Ok(None);
-        };
+        let Some((allocator, align)) = allocate_clause(unit, directive, variable) else { return Ok(None) };
         let allocator = self.optional(allocator)?.unwrap_or(build.int(0));
         let allocator = build.once(statements, "allocator", build.convert(allocator, unit.types.size()));
         let align = build.size(align.max(if let Variable::Local(var) = variable {
@@ -196,4 +188,20 @@ impl<'u> Lowering<'u> {
         let rounded = build.bit_and(build.plus(size, build.size(align)), build.size(!(align - 1)));
         self.call(build, Routine::AlignedAlloc, &[build.size(align), rounded])
     }
+}
+
+/// The allocator and alignment that a directive asks for a variable.
+pub fn allocate_clause(
+    unit: &Unit,
+    directive: &Directive,
+    variable: Variable,
+) -> Option<(Option<ExprId>, u64)> {
+    directive.kinds().find_map(|kind| match *kind {
+        ClauseKind::Allocate(place, allocator, align)
+            if Variable::named_by(unit, place) == Some(variable) =>
+        {
+            Some((allocator, align))
+        }
+        _ => None,
+    })
 }

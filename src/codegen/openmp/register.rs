@@ -7,7 +7,8 @@ use inkwell::{AddressSpace, GlobalVisibility};
 
 use super::runtime::CALLBACKS;
 use crate::cir::{Symbol, Unit};
-use crate::device::{DeviceKind, KernelMode, Side};
+use crate::device::{Device, DeviceKind, KernelMode, Side};
+use crate::entries::{ENTRIES_SECTION, REQUIREMENTS_ENTRY, environment_name};
 use crate::offload::{ExportKind, Plan, Region};
 
 const AMDGPU_KERNEL_CONVENTION: u32 = 91;
@@ -19,7 +20,6 @@ const DEFAULT_THREADS: u32 = 256;
 /// An entry's flags, and the bit of its data that asks for unified shared memory.
 const LINK: u64 = 0x1;
 const INDIRECT: u64 = 0x8;
-const REQUIRES: u64 = 0x10;
 const UNIFIED_SHARED_MEMORY: u64 = 0x8;
 
 /// A target region, as the runtime has to know it.
@@ -88,7 +88,7 @@ pub fn register_region<'ctx>(
 
 fn register_kernel<'ctx>(
     module: &Module<'ctx>,
-    device: &crate::device::Device,
+    device: &Device,
     region: &TargetRegion,
     kernel: FunctionValue<'ctx>,
 ) {
@@ -133,10 +133,6 @@ fn register_kernel<'ctx>(
 
 pub(super) fn region_id_name(kernel: &str) -> String {
     format!(".{kernel}.region_id")
-}
-
-pub(super) fn environment_name(kernel: &str) -> String {
-    format!("{kernel}_kernel_environment")
 }
 
 fn add_attribute(function: FunctionValue, key: &str, value: &str) {
@@ -204,7 +200,7 @@ fn add_entry<'ctx>(
         None,
     );
     entry.set_visibility(GlobalVisibility::Hidden);
-    entry.set_section(Some("llvm_offload_entries"));
+    entry.set_section(Some(ENTRIES_SECTION));
     entry.set_alignment(8);
 }
 
@@ -248,7 +244,7 @@ pub fn register_all(module: &Module, unit: &Unit, plan: &Plan) {
             module,
             &format!("requires.{:x}", plan.options.file_hash),
             None,
-            REQUIRES,
+            REQUIREMENTS_ENTRY.into(),
             0,
             UNIFIED_SHARED_MEMORY,
         );

@@ -5,11 +5,13 @@
 
 use super::lower::Lowering;
 use crate::cir::{
-    Builder, CanonicalLoop, Directive, ExprId, Loop, LoopHints, Rewriter, StmtId, StmtKind, TypeId, Unit,
+    Builder, CanonicalLoop, Directive, ExprId, ExprKind, Loop, LoopHints, Rewriter, Sharing, StmtId,
+    StmtKind, TypeId, Unit,
 };
 use crate::diagnostics::Result;
 use crate::offload::Variable;
 use crate::offload::loops::{advanced, is_rectangular, trip_count, value_at};
+use crate::offload::variables::listed;
 
 pub struct Space {
     /// Outermost first. The variables are the private ones, once they are bound.
@@ -49,7 +51,8 @@ impl<'u> Lowering<'u> {
         statements: &mut Vec<StmtId>,
     ) -> Result<Space> {
         let (unit, types) = (self.unit, &self.unit.types);
-        let is_narrow = matches!(&directive.nest[..], [only] if types.as_int(unit[only.variable].ty).is_some_and(|int| int.bits <= 32));
+        let outermost = types.as_int(unit[directive.nest[0].variable].ty);
+        let is_narrow = directive.nest.len() == 1 && outermost.is_some_and(|int| int.bits <= 32);
         let index = types.integer(if is_narrow { 32 } else { 64 }, false);
         let is_rectangular = is_rectangular(unit, &directive.nest);
         let mut space = Space { levels: Vec::new(), is_rectangular, total: build.integer(1, index), index };
@@ -96,10 +99,7 @@ impl<'u> Lowering<'u> {
         let total = build.variable(statements, "iterations", build.size(0));
         let mut shapes = Vec::new();
         for source in &directive.nest {
-            let var = self.bind_new(
-                build,
-                Variable::named_by(self.unit, source.variable).expect("a loop has a variable"),
-            );
+            let var = self.bind_new(build, Variable::of_loop(self.unit, source));
             statements.push(build.declare(var, None));
             shapes.push(self.shape(source)?);
         }
@@ -124,12 +124,9 @@ impl<'u> Lowering<'u> {
         let unit = self.unit;
         let mut cursor = Cursor { levels: space.levels.clone(), rows: None, index: space.index };
         for (level, source) in directive.nest.iter().enumerate() {
-            let variable = Variable::named_by(unit, source.variable).expect("a loop has a variable");
-            let is_listed = [crate::cir::Sharing::Private, crate::cir::Sharing::Lastprivate]
-                .into_iter()
-                .flat_map(|sharing| directive.items(sharing));
-            if !is_listed.filter_map(|item| Variable::named_by(unit, item.place)).any(|each| each == variable)
-            {
+            let variable = Variable::of_loop(unit, source);
+            let is_in = |sharing| listed(unit, directive, sharing).any(|each| each == variable);
+            if !is_in(Sharing::Private) && !is_in(Sharing::Lastprivate) {
                 let var = self.bind_new(build, variable);
                 statements.push(build.declare(var, None));
             }
@@ -356,10 +353,9 @@ impl Doacross {
         {
             let moved = match types.as_int(build.type_of(shape.variable)) {
                 Some(_) => build.minus(build.convert(shape.variable, long), shape.lower),
-                None => build.expr(
-                    crate::cir::ExprKind::PointerDifference(build.value(shape.variable), shape.lower),
-                    long,
-                ),
+                None => {
+                    build.expr(ExprKind::PointerDifference(build.value(shape.variable), shape.lower), long)
+                }
             };
             let moved = build.times(
                 build.plus(moved, build.integer(distance, long)),

@@ -2,14 +2,8 @@
 
 use super::lower::{Lowering, Threads};
 use super::runtime::Routine;
-use crate::cir::{
-    Builder, ClauseKind, Directive, ExprId, ExprKind, Flag, Linkage, Rewriter, Setting, Sharing, StmtId,
-    StmtKind,
-};
-use crate::device::DeviceKind;
+use crate::cir::{Builder, ClauseKind, Directive, ExprId, Flag, Rewriter, Setting, Sharing, StmtId};
 use crate::diagnostics::Result;
-use crate::offload::jumps::leaves_by_a_jump;
-use crate::offload::variables::is_same_expr;
 
 impl<'u> Lowering<'u> {
     /// A barrier that is not a cancellation point.
@@ -79,97 +73,6 @@ impl<'u> Lowering<'u> {
         build.block(statements)
     }
 
-    pub fn critical(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
-        let name = directive
-            .kinds()
-            .find_map(|kind| if let ClauseKind::Name(name) = kind { Some(name.as_str()) } else { None });
-        let body = self.body(directive)?;
-        Ok(self.lane_by_lane(build, self.exclusively(build, name.unwrap_or_default(), body)))
-    }
-
-    /// `body` under the lock of that name.
-    pub fn exclusively(&self, build: Builder, name: &str, body: StmtId) -> StmtId {
-        let [take, release] = [Routine::Critical, Routine::EndCritical]
-            .map(|each| self.kmpc(build, each, &[self.lock(build, name)]));
-        build.block([take, body, release])
-    }
-
-    /// The address of a lock that every file has under the same name, as Clang's and GCC's objects do.
-    pub fn lock(&self, build: Builder, name: &str) -> ExprId {
-        let lock = *self.locks.borrow_mut().entry(name.to_owned()).or_insert_with(|| {
-            let ty = self.unit.types.array_of(self.unit.types.long(), 4);
-            let (symbol, linkage) = match self.is_host() {
-                true => (format!(".gomp_critical_user_{name}.var"), Linkage::Common),
-                false => (format!("__ompcc_critical_{name}"), Linkage::Weak),
-            };
-            self.unit.globals.push(build.new_global(&symbol, linkage, ty, Some(build.zero(ty))))
-        });
-        build.address_of(build.global(lock))
-    }
-
-    /// The lanes of a warp may run in lockstep, where one cannot wait for a lock that another holds.
-    pub fn lane_by_lane(&self, build: Builder, body: StmtId) -> StmtId {
-        if !self.side().is_gpu() {
-            return body;
-        }
-        let mut statements = Vec::new();
-        let turns = build.variable(&mut statements, "turns", self.call(build, Routine::FirstTurn, &[]));
-        let next = build.assign(turns, self.call(build, Routine::NextTurn, &[turns]));
-        statements.push(build.repeat(
-            turns,
-            Some(next),
-            build.when(self.call(build, Routine::IsMyTurn, &[turns]), body),
-        ));
-        build.block(statements)
-    }
-
-    /// A GPU's block, in which lanes take turns from each `omp_set_lock` to its `omp_unset_lock`.
-    pub fn block_with_locks(&mut self, build: Builder<'u>, sources: &[StmtId]) -> Result<StmtId> {
-        let (unit, mut statements, mut next) = (self.unit, Vec::new(), 0);
-        let lock_of = |stmt: StmtId, action: &str| match unit[stmt].kind {
-            StmtKind::Eval(call) if let ExprKind::Call(callee, arguments) = &unit[call].kind => {
-                let name = unit[unit.direct_callee(*callee)?].symbol.name.strip_prefix(action)?;
-                arguments.first().copied().filter(|_| matches!(name, "lock" | "nest_lock"))
-            }
-            _ => None,
-        };
-        while let Some(&source) = sources.get(next) {
-            let held = lock_of(source, "omp_set_")
-                .filter(|_| self.side().device_kind() != Some(DeviceKind::Nvptx))
-                .and_then(|lock| {
-                    let mut depth = 0;
-                    let is_it = |stmt, action| {
-                        lock_of(stmt, action).is_some_and(|other| is_same_expr(unit, lock, other))
-                    };
-                    let length = sources[next..].iter().position(|&each| {
-                        depth += i32::from(is_it(each, "omp_set_")) - i32::from(is_it(each, "omp_unset_"));
-                        depth == 0
-                    })?;
-                    Some(&sources[next..=next + length])
-                        .filter(|held| !leaves_by_a_jump(unit, build.block(held.iter().copied())))
-                });
-            let mut turn = Vec::new();
-            for &each in held.unwrap_or(&[source]) {
-                let lowered = self.stmt(each)?;
-                match unit[lowered].kind {
-                    // The rest of the block may use it.
-                    StmtKind::Declare(var, init) if held.is_some() => {
-                        statements.push(build.declare(var, None));
-                        turn.extend(init.map(|init| build.set(build.local(var), init)));
-                    }
-                    _ => turn.push(lowered),
-                }
-                next += 1;
-            }
-            statements.extend(if held.is_some() {
-                vec![self.lane_by_lane(build, build.block(turn))]
-            } else {
-                turn
-            });
-        }
-        Ok(build.block(statements))
-    }
-
     /// On a device, an ordered loop's chunks run in turn, so these constructs have nothing to do.
     pub fn ordered(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
         if directive.body.is_some() {
@@ -196,11 +99,5 @@ impl<'u> Lowering<'u> {
             statements.push(build.when(exists, self.kmpc(build, routine, &[build.address_of(number)])));
         }
         Ok(build.block(statements))
-    }
-
-    pub fn error(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
-        let message = self.optional(directive.setting(Setting::Message))?.unwrap_or(build.null());
-        let severity = build.int(if directive.has(Flag::Fatal) { 2 } else { 1 });
-        Ok(self.run(build, Routine::Error, &[self.location(build), severity, message]))
     }
 }

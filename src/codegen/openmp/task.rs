@@ -2,11 +2,12 @@
 
 use super::lower::{Lowering, Threads};
 use super::outline::Closure;
+use super::private::CopyBack;
 use super::runtime::Routine;
 use super::schedule::{Member, Range};
 use crate::cir::{
-    Builder, ClauseKind, Directive, ExprId, ExprKind, Flag, Leaf, ReductionRole, Rewriter, Setting, Sharing,
-    StmtId, StmtKind, VarId,
+    Builder, ClauseKind, Directive, ExprId, ExprKind, Flag, Item, Leaf, ReductionRole, Rewriter, Setting,
+    Sharing, StmtId, StmtKind, VarId,
 };
 use crate::diagnostics::Result;
 
@@ -95,10 +96,9 @@ impl<'u> Lowering<'u> {
         directive: &Directive,
         statements: &mut Vec<StmtId>,
     ) -> Result<Settings> {
-        let mut evaluate = |value: Option<ExprId>, ty| {
+        let mut evaluate = |value: Option<ExprId>, ty| -> Result<_> {
             Ok(self.optional(value)?.map(|value| build.once(statements, "setting", build.convert(value, ty))))
         };
-        let evaluate: &mut dyn FnMut(_, _) -> Result<_> = &mut evaluate;
         let types = &build.unit.types;
         Ok(Settings {
             condition: evaluate(directive.condition(), types.bool())?,
@@ -113,7 +113,7 @@ impl<'u> Lowering<'u> {
         build: Builder<'u>,
         directive: &Directive,
         statements: &mut Vec<StmtId>,
-    ) -> Result<Vec<super::private::CopyBack>> {
+    ) -> Result<Vec<CopyBack>> {
         let copied = directive
             .items(Sharing::Firstprivate)
             .map(|item| self.variable_of(item))
@@ -125,10 +125,7 @@ impl<'u> Lowering<'u> {
                 let mut places =
                     self.bindings.iter().rev().filter(|(each, _)| *each == variable).map(|&(_, place)| place);
                 let copy = places.next().expect("a firstprivate variable has a copy");
-                results.push(super::private::CopyBack {
-                    copy,
-                    original: places.next().unwrap_or(variable.place(build)),
-                });
+                results.push(CopyBack { copy, original: places.next().unwrap_or(variable.place(build)) });
             }
         }
         Ok(results)
@@ -187,7 +184,7 @@ impl<'u> Lowering<'u> {
         &mut self,
         build: Builder<'u>,
         directive: &Directive,
-        item: &crate::cir::Item,
+        item: &Item,
         snapshots: &mut Vec<StmtId>,
         inside: &mut Vec<StmtId>,
         owned: &mut Vec<VarId>,
@@ -308,10 +305,9 @@ impl<'u> Lowering<'u> {
                 .cloned();
             return self.task(build, &Directive::new(Leaf::Task, clauses.collect(), Some(build.block([]))));
         }
-        let mut statements = Vec::new();
-        match self.dependences(build, directive, &mut statements)? {
-            Some(dependences) => statements.push(self.wait_for(build, dependences)),
-            None => statements.extend(self.is_host().then(|| self.kmpc(build, Routine::Taskwait, &[]))),
+        let mut statements = self.wait_for_clauses(build, directive)?;
+        if statements.is_empty() && self.is_host() {
+            statements.push(self.kmpc(build, Routine::Taskwait, &[]));
         }
         Ok(build.block(statements))
     }

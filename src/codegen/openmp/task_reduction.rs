@@ -5,7 +5,7 @@
 
 use super::extent::byte_offset;
 use super::lower::Lowering;
-use super::reduction::{for_elements, reduction_items};
+use super::reduction::for_elements;
 use super::runtime::Routine;
 use crate::cir::{Builder, Directive, ExprId, ReductionRole, StmtId, StmtKind};
 use crate::diagnostics::Result;
@@ -27,8 +27,8 @@ impl<'u> Lowering<'u> {
         let (types, mut inputs) = (&self.unit.types, Vec::new());
         let (original_type, input_type) =
             (self.record("task_reduction_original", "pl"), self.record("kmp_taskred_input_t", "pplpppi"));
-        for (combiner, item) in reduction_items(directive, roles) {
-            let lowered = self.item(&item)?;
+        for (combiner, item) in directive.reductions(roles) {
+            let lowered = self.item(item)?;
             let extent = self.extent(build, &lowered, statements);
             let original = build.variable(
                 statements,
@@ -95,8 +95,8 @@ impl<'u> Lowering<'u> {
     ) -> Result<()> {
         let roles =
             if self.defers_tasks() { &[ReductionRole::Participant, ReductionRole::Plain][..] } else { &[] };
-        for (_, item) in reduction_items(directive, roles) {
-            let lowered = self.item(&item)?;
+        for (_, item) in directive.reductions(roles) {
+            let lowered = self.item(item)?;
             let extent = self.extent(build, &lowered, before);
             let shared =
                 build.once(before, "shared", build.convert(extent.begin, self.unit.types.void_pointer()));
@@ -113,8 +113,8 @@ impl<'u> Lowering<'u> {
                 byte_offset(build, block, build.size(HEADER_SIZE)),
             );
             let private = build.once(statements, "private", private);
-            let offset = build.once(before, "offset", self.offset_in_variable(build, &item, shared)?);
-            self.redirect(build, &item, offset, private, statements)?;
+            let offset = build.once(before, "offset", self.offset_in_variable(build, item, shared)?);
+            self.redirect(build, item, offset, private, statements)?;
         }
         Ok(())
     }

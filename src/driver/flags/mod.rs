@@ -13,7 +13,7 @@ pub(super) use response::expand_response_files;
 pub(super) use table::help;
 use table::{Action, Shape};
 
-use super::compile::{Options, Sides};
+use super::options::{Options, Sides};
 use super::report::WarningPolicy;
 use crate::diagnostics::{Error, Result};
 

@@ -10,8 +10,8 @@ use super::setters::*;
 use super::{Goal, Input, Invocation, Use};
 use crate::codegen::DebugInfo;
 use crate::diagnostics::Result;
-use crate::driver::compile::Sides;
 use crate::driver::dependencies::quote_for_make;
+use crate::driver::options::Sides;
 use crate::frontend::OpenMp;
 
 pub(super) struct Flag {

@@ -16,6 +16,7 @@ use crate::device::{Device, DeviceKind, Side};
 use crate::diagnostics::Result;
 use crate::driver::output::MemoryFile;
 use crate::driver::tools::Tools;
+use crate::entries::KERNEL_PREFIX;
 use crate::program;
 
 /// One file's device code, and what messages call the file.
@@ -127,7 +128,7 @@ fn start_linker(kind: DeviceKind) -> Result<Linker> {
 fn share_a_definition(pieces: &[Piece<'_>]) -> bool {
     let mut definitions = FxHashMap::default();
     (pieces.iter().flat_map(|(_, code)| code.defines.iter().map(move |name| (name, &code.bitcode))))
-        .filter(|(name, _)| name.starts_with("__omp_offloading_"))
+        .filter(|(name, _)| name.starts_with(KERNEL_PREFIX))
         .any(|(name, bitcode)| *definitions.entry(name).or_insert(bitcode) != bitcode)
 }
 

@@ -62,8 +62,10 @@ pub(super) fn choose(items: &[Item], system_folders: &[PathBuf]) -> Result<Input
             },
         }
     }
-    let has_choice = |source: &Source| matches!(source, Source::Archive(members) if members.iter().any(ObjectFile::offloads));
-    let must_resolve = sources.iter().any(has_choice);
+    let must_resolve = sources.iter().any(|source| match source {
+        Source::Archive(members) => members.iter().any(ObjectFile::offloads),
+        _ => false,
+    });
     let calls_openmp = sources.iter().any(|source| match source {
         Source::Object(object) => object.calls_openmp(),
         Source::Archive(members) => members.iter().any(ObjectFile::calls_openmp),

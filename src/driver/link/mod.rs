@@ -21,8 +21,8 @@ use objects::{Bytes, ObjectFile};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use system::System;
 
-use super::compile::Sides;
 use super::flags::{Input, Invocation, expand_response_files};
+use super::options::Sides;
 use super::output::{self, Access};
 use super::threads;
 use super::tools::{self, Tools};

@@ -14,13 +14,12 @@ use object::read::elf::ElfFile64;
 use object::{FileKind, LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol};
 
 use crate::backend::fat::{self, DeviceCode};
-use crate::backend::registration::ENTRIES_SECTION;
 use crate::diagnostics::{Error, Result};
 use crate::driver::output;
+use crate::entries::{ENTRIES_SECTION, REQUIREMENTS_ENTRY};
 
 const ENTRY_SIZE: usize = 56;
 const ENTRY_FLAGS_AT: usize = 12;
-const REQUIREMENTS_ENTRY: u8 = 0x10;
 
 /// Part of a file that is mapped into memory, since a link looks at little of a large library.
 #[derive(Clone)]

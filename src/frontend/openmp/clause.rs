@@ -4,7 +4,7 @@ use super::directive::leaves_of;
 use super::tokens::PLACEHOLDER;
 use crate::cir::{
     Binding, Builder, Category, Clause, ClauseKind, Combiner, DefaultMapping, DependKind, Directive, ExprId,
-    Flag, Leaf, Map, MapType, MemoryOrder, Operator, ReductionRole, ScheduleKind, Setting, Sharing,
+    Flag, Leaf, Map, MapType, MemoryOrder, Operator, ReductionRole, ScheduleKind, Setting, Sharing, Type,
 };
 use crate::diagnostics::Result;
 use crate::frontend::clang::{self, Stmt};
@@ -34,11 +34,7 @@ impl<'t> Importer<'t> {
     pub(super) fn clause(&mut self, clause: clang::Clause<'t>, directive: &mut Directive) -> Result<()> {
         let build = self.at(clause.location());
         let kinds = self.clause_kinds(build, clause, directive)?;
-        directive.clauses.extend(kinds.into_iter().map(|kind| Clause {
-            kind,
-            span: build.span,
-            implied_by: None,
-        }));
+        directive.clauses.extend(kinds.into_iter().map(|kind| Clause::written(kind, build.span)));
         Ok(())
     }
 
@@ -56,7 +52,7 @@ impl<'t> Importer<'t> {
             "nowait" if let Some(condition) = first => match self.constant_condition(condition) {
                 Some(true) => ClauseKind::Flag(Flag::Nowait),
                 // A construct that may go on can also wait.
-                _ if directive.leaf().keyword().starts_with("target") || condition.folded().is_some() => {
+                _ if directive.leaf().addresses_a_device() || condition.folded().is_some() => {
                     return Ok(Vec::new());
                 }
                 _ => return Err(unsupported()),
@@ -170,7 +166,7 @@ impl<'t> Importer<'t> {
         }
         let value = self.expr(expr)?;
         let build = self.at(expr.location());
-        let is_array = matches!(self.unit[build.type_of(value)], crate::cir::Type::Array(..));
+        let is_array = matches!(self.unit[build.type_of(value)], Type::Array(..));
         Ok(if is_array { build.address_of(value) } else { build.value(value) })
     }
 

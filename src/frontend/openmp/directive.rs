@@ -22,7 +22,7 @@ impl<'t> Importer<'t> {
         for &clause in &written {
             self.clause(clause, &mut directive)?;
         }
-        let mut add = |kind| directive.clauses.push(Clause { kind, span: build.span, implied_by: None });
+        let mut add = |kind| directive.clauses.push(Clause::written(kind, build.span));
         match name {
             "critical" => add(ClauseKind::Name(stmt.critical_name().into_owned())),
             "cancel" | "cancellation point" => {
@@ -64,7 +64,7 @@ impl<'t> Importer<'t> {
         let has = |name| stmt.clauses().iter().any(|clause| clause.name() == name);
         let kind =
             ClauseKind::Atomic(AtomicStatement { x, copy, reads: !has("write"), writes: !has("read") });
-        directive.clauses.push(Clause { kind, span: build.span, implied_by: None });
+        directive.clauses.push(Clause::written(kind, build.span));
         let outer = self.openmp.atomic.replace((location, copy));
         let body = self.statement(body);
         self.openmp.atomic = outer;
@@ -94,13 +94,13 @@ impl<'t> Importer<'t> {
             let allocate =
                 ClauseKind::Allocate(place, Some(self.value(allocator)?), self.allocate_alignment(decl));
             let kinds = [ClauseKind::Sharing(Sharing::Firstprivate, place.into()), allocate];
-            clauses.extend(kinds.map(|kind| Clause { kind, span, implied_by: None }));
+            clauses.extend(kinds.map(|kind| Clause::written(kind, span)));
         }
         if clauses.is_empty() {
             return Ok(None);
         }
         let build = self.at(stmt.start());
-        clauses.push(Clause { kind: ClauseKind::Flag(Flag::Nowait), span: build.span, implied_by: None });
+        clauses.push(Clause::written(ClauseKind::Flag(Flag::Nowait), build.span));
         let body = build.block(self.statements(rest)?);
         Ok(Some(build.directive(Directive::new(Leaf::Scope, clauses, Some(body)))))
     }

@@ -1,6 +1,6 @@
 //! List items, array sections and iterators.
 
-use crate::cir::{ExprKind, Item, Length, Range, Section, Type};
+use crate::cir::{ExprId, ExprKind, Item, Length, Range, Section, Type};
 use crate::diagnostics::Result;
 use crate::frontend::clang::Stmt;
 use crate::frontend::import::Importer;
@@ -10,10 +10,9 @@ impl<'t> Importer<'t> {
         let expr = expr.without_implicit_casts();
         let build = self.at(expr.location());
         let long = self.unit.types.long();
-        let mut bound = |this: &mut Self, bound| {
+        let bound = |this: &mut Self, bound| -> Result<_> {
             Ok(this.optional_clause_value(bound)?.map(|each| build.convert(each, long)))
         };
-        let bound: &mut dyn FnMut(&mut Self, Option<Stmt<'t>>) -> Result<Option<_>> = &mut bound;
         match expr.class() {
             "ArraySectionExpr" => {
                 let mut item = self.item(expr.section_base())?;
@@ -59,7 +58,7 @@ impl<'t> Importer<'t> {
     }
 
     /// The length of the array that one more section of `item` would be taken from.
-    fn extent(&mut self, item: &Item, section: Stmt<'t>) -> Result<crate::cir::ExprId> {
+    fn extent(&mut self, item: &Item, section: Stmt<'t>) -> Result<ExprId> {
         let (build, types) = (self.at(section.location()), &self.unit.types);
         let inner = |ty: Option<_>, _| ty.and_then(|ty| types.element_or_pointee(ty));
         match item.sections.iter().fold(Some(build.type_of(item.place)), inner).map(|ty| &types[ty]) {

@@ -1,6 +1,6 @@
 //! The choice of a `declare variant` where Clang does not make it: in called functions and under `dispatch`.
 
-use crate::cir::{Builder, ExprId, Function, StmtId, SymbolInfo};
+use crate::cir::{Builder, ExprId, Function, StmtId, Symbol, SymbolInfo, TypeId};
 use crate::device::Side;
 use crate::diagnostics::Result;
 use crate::frontend::clang::{self, Attr, Decl, Stmt};
@@ -15,7 +15,7 @@ impl<'t> Importer<'t> {
     pub fn variant_for_side(&mut self, base: Decl<'t>) -> Option<Decl<'t>> {
         let variant = variant_of(base.best_variant(IN_TARGET).filter(|_| *self.side != Side::Host)?)?;
         // A variant may call its base function.
-        let caller = self.function.id.map(crate::cir::Symbol::Function);
+        let caller = self.function.id.map(Symbol::Function);
         Some(variant)
             .filter(|variant| caller.is_none() || self.symbols.get(&variant.canonical()).copied() != caller)
     }
@@ -99,7 +99,7 @@ impl<'t> Importer<'t> {
         &mut self,
         build: Builder<'t>,
         name: &str,
-        result: crate::cir::TypeId,
+        result: TypeId,
         arguments: &[ExprId],
     ) -> ExprId {
         let ty = self

@@ -10,8 +10,9 @@ use crate::cir::{
     Node, Sharing, Span, StmtId, StmtKind, Unit, VarId,
 };
 use crate::offload::effects::is_understood;
+use crate::offload::items::Base;
 use crate::offload::loops::take_nest;
-use crate::offload::variables::{Base, Variable};
+use crate::offload::variables::Variable;
 
 /// One use of a place that is reached from a local.
 #[derive(Clone)]
@@ -162,11 +163,7 @@ impl Walker<'_> {
             }
         }
         directive.nest.iter().for_each(|each| self.record(each.variable, Kind::Privatized));
-        directive
-            .nest
-            .iter()
-            .flat_map(|each| [each.lower, each.bound, each.stride])
-            .for_each(|expr| self.peek(expr));
+        directive.loop_operands().for_each(|expr| self.peek(expr));
         let enter = |context: &mut Context| {
             if is_target {
                 *context = Context { in_target: true, ..Context::default() };
@@ -205,9 +202,10 @@ impl Walker<'_> {
                 self.place(update.place, Kind::Update);
             }
             &(ExprKind::Compare(_, left, right) | ExprKind::Binary(BinaryOp::Sub, left, right)) => {
-                let is_ordering = matches!(unit[expr].kind, ExprKind::Compare(op, ..) if !matches!(op, CompareOp::Eq | CompareOp::Ne));
+                use CompareOp::*;
+                let is_ordering = matches!(unit[expr].kind, ExprKind::Compare(Lt | Le | Gt | Ge, ..));
                 for (side, other) in [(left, right), (right, left)] {
-                    match unit[without_casts(unit, side)].kind {
+                    match unit[unit.without_conversions(side)].kind {
                         ExprKind::Load { place, .. } if !is_ordering => {
                             self.place(place, Kind::Compared(other));
                         }
@@ -293,8 +291,4 @@ impl Walker<'_> {
             self.next += 1;
         }
     }
-}
-
-pub fn without_casts(unit: &Unit, expr: ExprId) -> ExprId {
-    if let ExprKind::Convert(inner) = unit[expr].kind { without_casts(unit, inner) } else { expr }
 }

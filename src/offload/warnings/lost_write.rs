@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::RegionCheck;
-use super::accesses::{Access, Kind, without_casts};
+use super::accesses::{Access, Kind};
 use crate::cir::{ExprId, ExprKind, VarId};
 use crate::diagnostics::Diagnostic;
-use crate::offload::variables::{Variable, is_same_expr};
+use crate::offload::forms::is_same_expr;
+use crate::offload::variables::Variable;
 
 impl RegionCheck<'_> {
     pub(super) fn lost_write(&self, scalar: VarId, treatment: &str, verb: &str) -> Option<Diagnostic> {
@@ -49,11 +50,11 @@ impl RegionCheck<'_> {
 
     /// Whether `value` is what the scalar was last given before the region, or a saved copy of it.
     fn is_old_value(&self, scalar: VarId, value: ExprId) -> bool {
-        let (unit, value) = (self.unit, without_casts(self.unit, value));
+        let (unit, value) = (self.unit, self.unit.without_conversions(value));
         let last_value = |var| {
             self.all(var).iter().rev().filter(|each| each.order < self.positions.start).find_map(|each| {
                 match each.kind {
-                    Kind::Write(value) => Some(without_casts(unit, value?)),
+                    Kind::Write(value) => Some(unit.without_conversions(value?)),
                     _ => None,
                 }
             })
@@ -72,8 +73,7 @@ impl RegionCheck<'_> {
 
     /// Such a region may be a test of whether the device shares the host's memory.
     fn asks_where_it_runs(&self) -> bool {
-        self.unit.any_expr(self.region.statement, |kind| {
-matches!(kind, &ExprKind::Address(callee, _) if self.unit.symbol(callee).name.starts_with("omp_is_initial_device"))
-})
+        let is_the_query = |callee| self.unit.symbol(callee).name.starts_with("omp_is_initial_device");
+        self.unit.any_address(self.region.statement, is_the_query)
     }
 }

@@ -12,12 +12,13 @@ mod uninitialized;
 use std::cell::RefCell;
 use std::ops::Range;
 
-use accesses::{Access, Accesses, Kind, without_casts};
+use accesses::{Access, Accesses, Kind};
 use rustc_hash::FxHashMap;
 
 use super::effects::CallGraph;
+use super::items::{Base, root_of};
 use super::region::Region;
-use super::variables::{Base, Variable, root_of};
+use super::variables::Variable;
 use crate::cir::{
     Clause, ClauseKind, Directive, ExprId, ExprKind, FunctionId, Map, MapType, Setting, Sharing, Span, Unit,
     VarId,
@@ -183,7 +184,7 @@ impl<'a> RegionCheck<'a> {
     }
 
     fn is_allocation(&self, value: ExprId) -> bool {
-        match &self.unit[without_casts(self.unit, value)].kind {
+        match &self.unit[self.unit.without_conversions(value)].kind {
             ExprKind::Call(callee, _) => self
                 .unit
                 .direct_callee(*callee)

@@ -1,10 +1,11 @@
 //! Indices that are certain to fall outside a mapped section.
 
-use super::accesses::{Access, Kind, without_casts};
+use super::accesses::{Access, Kind};
 use super::{RegionCheck, Storage};
 use crate::cir::{BinaryOp, ExprId, ExprKind, StmtKind, VarId};
 use crate::diagnostics::Diagnostic;
-use crate::offload::variables::{Variable, is_same_expr};
+use crate::offload::forms::is_same_expr;
+use crate::offload::variables::Variable;
 
 /// A constant, or a variable plus a constant.
 #[derive(Clone, Copy)]
@@ -140,7 +141,7 @@ impl RegionCheck<'_> {
             self.all(var).iter().filter(|each| !matches!(each.kind, Kind::Read | Kind::Compared(_)));
         match (changes.next()?, changes.next()) {
             (Access { kind: Kind::Write(Some(value)), .. }, None) if !self.parameters.contains(&var) => {
-                self.unit.constant(without_casts(self.unit, *value))
+                self.unit.constant(self.unit.without_conversions(*value))
             }
             _ => None,
         }

@@ -1,10 +1,11 @@
 //! Pointer members that still hold the host's addresses on the device.
 
-use super::accesses::{Kind, without_casts};
+use super::accesses::Kind;
 use super::{RegionCheck, Storage};
-use crate::cir::{ClauseKind, ExprId, ExprKind, Sharing, StmtKind};
+use crate::cir::{Directive, ExprId, ExprKind, Sharing};
 use crate::diagnostics::Diagnostic;
-use crate::offload::variables::{Base, Variable, root_of};
+use crate::offload::items::{Base, root_of};
+use crate::offload::variables::Variable;
 
 impl RegionCheck<'_> {
     pub(super) fn unmapped_pointee(&self, storage: &Storage<'_>) -> Option<Diagnostic> {
@@ -67,13 +68,16 @@ impl RegionCheck<'_> {
         let unit = self.unit;
         // Inside `use_device_ptr` or `use_device_addr`, the name stands for the device's copy.
         let is_translated = |var| {
-            let names_it = |kind: &ClauseKind| matches!(kind, ClauseKind::Sharing(Sharing::UseDevicePtr | Sharing::UseDeviceAddr, item) if root_of(unit, item) == Some(Variable::Local(var)));
-            let body = unit[self.region.parent].body.iter().map(|body| body.block);
-            body.into_iter().any(|body| {
-                unit.any_stmt(body, |kind| matches!(kind, StmtKind::Omp(each) if each.kinds().any(names_it)))
-            })
+            let names_it = |data: &Directive| {
+                let mut items = data.items(Sharing::UseDevicePtr).chain(data.items(Sharing::UseDeviceAddr));
+                items.any(|item| root_of(unit, item) == Some(Variable::Local(var)))
+            };
+            unit[self.region.parent]
+                .body
+                .as_ref()
+                .is_some_and(|body| unit.any_directive(body.block, names_it))
         };
-        match unit[without_casts(unit, value)].kind {
+        match unit[unit.without_conversions(value)].kind {
             ExprKind::AddressOf(place) => {
                 matches!(Variable::containing(unit, place), Some(Variable::Local(var)) if !is_translated(var))
             }

@@ -4,7 +4,7 @@ use super::accesses::{Access, Kind};
 use super::{RegionCheck, Storage};
 use crate::cir::MapType;
 use crate::diagnostics::Diagnostic;
-use crate::offload::variables::is_same_expr;
+use crate::offload::forms::is_same_expr;
 
 impl RegionCheck<'_> {
     pub(super) fn uninitialized_read(&self, storage: &Storage<'_>) -> Option<Diagnostic> {

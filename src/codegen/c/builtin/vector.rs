@@ -4,6 +4,7 @@ use inkwell::types::VectorType;
 use inkwell::values::InstructionOpcode as Op;
 
 use super::{Answer, Builtin, FunctionGen};
+use crate::cir::ExprId;
 use crate::codegen::c::types::{integer, is_floating, is_signed};
 use crate::diagnostics::Result;
 use crate::llvm;
@@ -41,7 +42,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         Ok(Some(self.intrinsic(&format!("llvm.{intrinsic}"), &values)))
     }
 
-    fn shuffle(&mut self, arguments: &[crate::cir::ExprId]) -> Result<llvm::Value<'c>> {
+    fn shuffle(&mut self, arguments: &[ExprId]) -> Result<llvm::Value<'c>> {
         let (left, right, int) =
             (self.value(arguments[0])?, self.value(arguments[1])?, self.module.int_type(32));
         if arguments.len() == 2 {

@@ -1,0 +1,72 @@
+//! How to compile a file.
+
+use std::sync::Arc;
+
+use inkwell::targets::TargetMachine;
+
+use super::timing::Timings;
+use crate::device::{Device, DeviceKind};
+use crate::frontend::OpenMp;
+use crate::{codegen, frontend};
+
+/// How to compile a file.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// How to parse, and for which devices.
+    pub frontend: frontend::Options,
+    /// How to generate code.
+    pub codegen: codegen::Options,
+    /// Whose code is wanted.
+    pub sides: Sides,
+    /// Target regions have no host version.
+    pub mandatory: bool,
+    /// `-mcmodel=medium`: static data may exceed 2 GiB.
+    pub large_data: bool,
+    /// `-fexceptions`: unwinding must run `cleanup` functions, so a file that has any is refused.
+    pub unwinds: bool,
+    /// Check CIR and LLVM IR between the stages. Debug builds always do.
+    pub verify: bool,
+    /// Leave LLVM's memory for the process's exit to free.
+    pub skip_teardown: bool,
+    /// Where each step's time is added.
+    pub timings: Arc<Timings>,
+}
+
+/// Whose code is wanted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sides {
+    /// The host's, with the devices' inside it.
+    #[default]
+    All,
+    /// The host's alone.
+    HostOnly,
+    /// Each device's, separately.
+    DevicesOnly,
+}
+
+impl Options {
+    /// `cpu` is the default, and there are no devices without OpenMP.
+    pub(super) fn set_devices(&mut self, named: Option<Vec<Device>>) {
+        if self.frontend.openmp == OpenMp::On {
+            self.frontend.devices = named.unwrap_or_else(|| vec![Device::new(DeviceKind::Cpu)]);
+        }
+    }
+
+    /// Replaces `native` by this machine's processor and features.
+    pub(super) fn resolve_native(&mut self) {
+        let machine = &mut self.codegen.machine;
+        if machine.cpu.as_deref() == Some("native") {
+            let features = TargetMachine::get_host_cpu_features().to_string();
+            machine.features.splice(..0, features.split(',').map(str::to_owned));
+        }
+        for name in
+            [&mut machine.cpu, &mut machine.tune].into_iter().flatten().filter(|name| *name == "native")
+        {
+            *name = TargetMachine::get_host_cpu_name().to_string();
+        }
+    }
+
+    pub(super) fn verifies(&self) -> bool {
+        self.verify || cfg!(debug_assertions)
+    }
+}
