@@ -26,6 +26,9 @@ typedef struct {
 void __ompcc_map_list_push(MapList *list, void *base, void *begin, int64_t size, int64_t type);
 void __ompcc_map_list_free(MapList *list);
 
+// Before entries are mapped, makes those that share storage each do their own copying.
+void __ompcc_copy_overlaps(int64_t device, int32_t count, void **begins, const int64_t *sizes, int64_t *types);
+
 // A launch was refused, so its host version is about to run. Says why, once, if the program is for a GPU.
 void __ompcc_note_fallback(int64_t device);
 

@@ -101,7 +101,7 @@ pub fn link<'ctx>(
         let facts = fold::Facts::of_kernels(&module, &exports, &graph);
         report.mode_queries = fold::mode_queries(&module, &graph, &facts);
         if optimizes {
-            report.returned_to_stack = escape::return_locals_to_stack(&module)?;
+            report.returned_to_stack = escape::return_locals_to_stack(&module, device.kind)?;
             fold::mark_for_inlining(&module, &graph);
         } else if device.kind != DeviceKind::Vgpu {
             state_machine::mark_for_inlining(&module);

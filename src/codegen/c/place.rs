@@ -10,6 +10,7 @@ use super::types::{integer, is_aggregate, is_bool, is_signed};
 use crate::cir::{ExprId, ExprKind, Field, Symbol, Type, TypeId, Unit};
 use crate::device::DeviceKind;
 use crate::diagnostics::Result;
+use crate::entries::MAPPED_ALIGNMENT;
 use crate::llvm::{self, Bounds, Value};
 
 /// Storage of a C type.
@@ -77,7 +78,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             }
             ExprKind::Deref { pointer, align, may_alias } => {
                 let aliasing = if may_alias { Aliasing::Anything } else { Aliasing::ByType };
-                Place { aliasing, ..Place::at(self.value(pointer)?, expr.ty, align) }
+                Place { aliasing, ..Place::at(self.value(pointer)?, expr.ty, self.trusted_alignment(align)) }
             }
             ExprKind::Field(record, index) => {
                 let record = self.place(record)?;
@@ -102,6 +103,11 @@ impl<'c> FunctionGen<'_, '_, 'c> {
                 self.in_memory(operand, expr.ty)
             }
         })
+    }
+
+    /// How much of the alignment that the source gives a pointer holds on this side, where it may point to a copy.
+    pub fn trusted_alignment(&self, align: u64) -> u64 {
+        if self.module.side.device_kind().is_some() { align.min(MAPPED_ALIGNMENT) } else { align }
     }
 
     pub fn symbol_address(&mut self, symbol: Symbol) -> Result<Value<'c>> {

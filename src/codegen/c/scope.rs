@@ -214,7 +214,8 @@ impl<'c> FunctionGen<'_, '_, 'c> {
     pub fn alias(&mut self, id: VarId, address: ExprId) -> Result<()> {
         self.reopen();
         let (var, address) = (&self.unit[id], self.value(address)?);
-        self.bind(id, Place::at(address, var.ty, var.align.min(self.unit.types.align_of(var.ty))));
+        let align = self.trusted_alignment(var.align.min(self.unit.types.align_of(var.ty)));
+        self.bind(id, Place::at(address, var.ty, align));
         self.describe_variable(id, address, None);
         Ok(())
     }

@@ -31,7 +31,7 @@ impl<'u> Lowering<'u> {
         let device = self.device(build, directive, &mut begin)?;
         self.map_groups(build, &mut mapping, &self.groups(directive), &mut begin)?;
         let lookups = self.lookups(build, &mut mapping, directive, &mut begin)?;
-        let maps = self.finish_map_list(build, mapping.list, &mut begin);
+        let maps = self.end_mapping(build, mapping, device, &mut begin);
         let arguments =
             [&[self.location(build), device, maps.count], &maps.arrays[..], &[build.null(); 2]].concat();
         let routine = match directive.leaf() {

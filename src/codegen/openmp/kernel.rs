@@ -10,7 +10,7 @@ use crate::cir::{
 };
 use crate::device::{DeviceKind, KernelMode};
 use crate::diagnostics::Result;
-use crate::entries::environment_name;
+use crate::entries::{MAPPED_ALIGNMENT, environment_name};
 use crate::offload::variables::listed;
 use crate::offload::{Passing, Region, Variable};
 
@@ -53,12 +53,13 @@ impl<'u> Lowering<'u> {
                 Passing::Value | Passing::Pointer => build.declare(var, Some(slot)),
                 Passing::Copy | Passing::DeviceAddress | Passing::Mapped => build.alias(var, slot),
             });
-            // Only a launch copies a firstprivate variable.
-            let is_original = capture.passing == Passing::Copy && self.context.is_called;
-            copied.extend(
-                (is_original || allocate_clause(unit, target, capture.variable).is_some())
-                    .then_some((capture.variable, build.local(var))),
-            );
+            // Only a launch copies a firstprivate variable, and it does not keep a large alignment.
+            let is_unfit = self.context.is_called || unit[var].align > MAPPED_ALIGNMENT;
+            if capture.passing == Passing::Copy && is_unfit
+                || allocate_clause(unit, target, capture.variable).is_some()
+            {
+                copied.push((capture.variable, build.local(var)));
+            }
         }
         if !wanted(Passing::Copy) {
             return Ok(());

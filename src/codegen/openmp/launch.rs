@@ -44,7 +44,7 @@ impl<'u> Lowering<'u> {
         }
         let mut launch = Vec::new();
         let device = self.device(build, target, &mut launch)?;
-        let maps = self.kernel_maps(build, region, &slots, &mut launch)?;
+        let maps = self.kernel_maps(build, region, device, &slots, &mut launch)?;
         let mut is_refused = self.launch(build, region, device, maps, &mut launch)?;
         if options.devices.iter().any(|device| !device.kind.runs_on_host_cores()) {
             is_refused = build.and(
@@ -97,6 +97,7 @@ impl<'u> Lowering<'u> {
         &mut self,
         build: Builder<'u>,
         region: &Region,
+        device: ExprId,
         slots: &[ExprId],
         statements: &mut Vec<StmtId>,
     ) -> Result<MapArrays> {
@@ -142,7 +143,7 @@ impl<'u> Lowering<'u> {
             );
         }
         self.map_groups(build, &mut mapping, &others.unwrap_or_default(), statements)?;
-        Ok(self.finish_map_list(build, mapping.list, statements))
+        Ok(self.end_mapping(build, mapping, device, statements))
     }
 
     pub fn map_groups(

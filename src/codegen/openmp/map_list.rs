@@ -97,7 +97,14 @@ impl Lowering<'_> {
         }
     }
 
-    pub fn finish_map_list(&self, build: Builder, list: MapList, statements: &mut Vec<StmtId>) -> MapArrays {
+    /// With `types_change`, that array can be written.
+    pub fn finish_map_list(
+        &self,
+        build: Builder,
+        list: MapList,
+        types_change: bool,
+        statements: &mut Vec<StmtId>,
+    ) -> MapArrays {
         let entries = match list {
             MapList::Growing(list) => {
                 return MapArrays {
@@ -116,8 +123,9 @@ impl Lowering<'_> {
         ];
         let arrays = columns.map(|(column, name, element)| {
             let values = entries.iter().map(|entry| entry[column]);
-            let is_constant =
-                element == types.long() && values.clone().all(|value| self.unit.constant(value).is_some());
+            let is_constant = element == types.long()
+                && !(types_change && name == "types")
+                && values.clone().all(|value| self.unit.constant(value).is_some());
             let array = build.aggregate(types.array_of(element, entries.len() as u64), values);
             if entries.is_empty() {
                 build.null()

@@ -6,7 +6,8 @@
 
 use super::extent::{Extent, as_integer, byte_offset};
 use super::lower::Lowering;
-use super::map_list::{Entry, MapList, bits};
+use super::map_list::{Entry, MapArrays, MapList, bits};
+use super::runtime::Routine;
 use crate::cir::{
     Builder, ClauseKind, Directive, ExprId, Leaf, Map, MapType, MapperId, Rewriter, StmtId, TypeId,
 };
@@ -54,13 +55,48 @@ impl<'u> Lowering<'u> {
         mapping
     }
 
+    /// The arrays of all the entries, ready for libomptarget.
+    pub fn end_mapping(
+        &self,
+        build: Builder,
+        mapping: Mapping,
+        device: ExprId,
+        statements: &mut Vec<StmtId>,
+    ) -> MapArrays {
+        let may_overlap = self.may_overlap(mapping.directive);
+        let maps = self.finish_map_list(build, mapping.list, may_overlap, statements);
+        let [_, begins, sizes, types] = maps.arrays;
+        statements
+            .extend(may_overlap.then(|| {
+                self.run(build, Routine::CopyOverlaps, &[device, maps.count, begins, sizes, types])
+            }));
+        maps
+    }
+
+    /// Whether the directive may create a mapping for items that share storage but move in different ways.
+    fn may_overlap(&self, directive: &Directive) -> bool {
+        let maps: Vec<_> = directive.maps().filter(|map| !self.is_empty(map)).collect();
+        !matches!(directive.leaf(), Leaf::TargetUpdate | Leaf::TargetExitData)
+            && maps.iter().any(|map| map.map_type != maps[0].map_type)
+            && maps.iter().any(|map| !matches!(Base::of(self.unit, &map.item), Base::Variable(_)))
+    }
+
+    fn is_empty(&self, map: &Map) -> bool {
+        map.item.sections.iter().any(|section| self.unit.constant(section.length) == Some(0))
+    }
+
     /// The directive's maps, by the storage that they are in.
     pub fn groups(&self, directive: &Directive) -> Vec<Group> {
         let maps = directive.clauses.iter().filter_map(|clause| match &clause.kind {
             ClauseKind::Map(map) => Some((map.clone(), clause.implied_by.is_some())),
             _ => None,
         });
-        self.grouped(maps, directive.is(Leaf::TargetUpdate))
+        let mut groups = self.grouped(maps, directive.is(Leaf::TargetUpdate));
+        if directive.is(Leaf::TargetExitData) {
+            // Of entries that share storage, libomptarget frees with the first, and only that one can copy.
+            groups.sort_by_key(|group| group.maps.iter().all(|(map, _)| map.map_type != MapType::From));
+        }
+        groups
     }
 
     fn grouped(&self, maps: impl Iterator<Item = (Map, bool)>, each_alone: bool) -> Vec<Group> {
@@ -218,13 +254,12 @@ impl<'u> Lowering<'u> {
     fn needs_mapper(&self, mapping: &Mapping, map: &Map) -> bool {
         let types = &self.unit.types;
         let inner = |ty: TypeId, _| types.element_or_pointee(ty).unwrap_or(ty);
-        let is_empty = map.item.sections.iter().any(|section| self.unit.constant(section.length) == Some(0));
         // A mapper's own variable is mapped as it is.
         let is_itself = mapping.active.last().is_some_and(|&mapper| {
             Variable::named_by(self.unit, map.item.place) == Some(Variable::Local(self.unit[mapper].variable))
         });
         let element = map.item.sections.iter().fold(self.unit[map.item.place].ty, inner);
-        !is_empty && (map.mapper.is_some() && !is_itself || self.has_mapper(mapping, element))
+        !self.is_empty(map) && (map.mapper.is_some() && !is_itself || self.has_mapper(mapping, element))
     }
 
     /// Adds the entries that mappers give for each element of an item.

@@ -107,6 +107,7 @@ routines! {
     DataUpdate = "__tgt_target_data_update_mapper", "v:plipppppp", Stateful;
     PushMap = "__ompcc_map_list_push", "v:pppll", Stateless;
     FreeMaps = "__ompcc_map_list_free", "v:p", Stateless;
+    CopyOverlaps = "__ompcc_copy_overlaps", "v:lippp", Stateless;
     NoteFallback = "__ompcc_note_fallback", "v:l", Stateless;
 
     KernelBegin = "__ompcc_kernel_begin", "v:ii", Stateful;

@@ -131,7 +131,10 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             }
             ("nontemporal_store", &[value, address]) => {
                 let (ty, value, address) = (self.unit[value].ty, self.value(value)?, self.value(address)?);
-                self.store(Place::at(address, ty, self.unit.types.align_of(ty)), value);
+                self.store(
+                    Place::at(address, ty, self.trusted_alignment(self.unit.types.align_of(ty))),
+                    value,
+                );
             }
             ("memcpy_inline" | "memset_inline", &[to, from, size]) => {
                 self.memory_function(&format!("llvm.{}", name.replace('_', ".")), [to, from, size])?;
@@ -218,7 +221,11 @@ impl<'c> FunctionGen<'_, '_, 'c> {
             }
             ("nontemporal_load", &[address]) => {
                 let address = self.value(address)?;
-                self.load(Place::at(address, result, self.unit.types.align_of(result)))
+                self.load(Place::at(
+                    address,
+                    result,
+                    self.trusted_alignment(self.unit.types.align_of(result)),
+                ))
             }
             ("is_aligned" | "align_up" | "align_down", &[value, align]) => {
                 let (ty, value, align) = (self.unit[value].ty, self.value(value)?, self.value(align)?);
@@ -249,7 +256,7 @@ impl<'c> FunctionGen<'_, '_, 'c> {
     }
 
     fn assume_aligned(&mut self, pointer: Value<'c>, align: ExprId) -> Result<()> {
-        let align = self.constant_argument(align)?;
+        let align = self.constant_argument(align).map(|align| self.trusted_alignment(align as u64))?;
         if self.module.optimizes() {
             let number = self.ir.cast(Op::PtrToInt, pointer, self.module.int_type(64));
             let excess = self.ir.binary(Op::And, number, self.module.int(64, align - 1));
