@@ -24,6 +24,14 @@ static void into_the_middle(const int *in, int *out) {
   out[0] = out[1] = in[7];
 }
 
+typedef struct { int length, *items; } Vector;
+#pragma omp declare mapper(Vector each) map(each, each.items[0:each.length])
+
+static void through_mappers(Vector in, Vector out) {
+#pragma omp target map(to: in) map(from: out)
+  out.items[0] = in.items[0] * 2;
+}
+
 int main(void) {
   int failures = 0, a[8] = {1, 2, 3, 4, 5, 6, 7, 8};
   input_first(a, a, 8);
@@ -40,5 +48,7 @@ int main(void) {
     CHECK(a[0] == 0 && a[7] == 119);
   }
   CHECK(a[0] == 113 && a[7] == 120);
+  through_mappers((Vector){1, a}, (Vector){1, a});
+  CHECK(a[0] == 226);
   return failures;
 }

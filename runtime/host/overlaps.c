@@ -5,7 +5,14 @@
 
 #include "interface.h"
 
-enum : uint64_t { ALWAYS = 0x4, PRIVATE = 0x80, LITERAL = 0x100, ATTACH = 0x4000, MEMBER_OF = 0xffffull << 48 };
+enum : uint64_t {
+  DIRECTION = 0x3,
+  ALWAYS = 0x4,
+  PRIVATE = 0x80,
+  LITERAL = 0x100,
+  ATTACH = 0x4000,
+  MEMBER_OF = 0xffffull << 48,
+};
 enum { ON_THE_STACK = 64 };
 
 typedef struct {
@@ -27,8 +34,8 @@ void __ompcc_copy_overlaps(int64_t device, int32_t count, void **begins, const i
       all[mapped++] = (Storage){begins[index], (char *)begins[index] + sizes[index], &types[index]};
   qsort(all, mapped, sizeof *all, by_address);
   for (Storage *farthest = all, *each = all + 1; each < all + mapped; each++) {
-    bool overlaps = each->begin < farthest->end;
-    if (overlaps && !omp_target_is_present(each->begin, device < 0 ? omp_get_default_device() : device)) {
+    bool conflicts = each->begin < farthest->end && (*each->type ^ *farthest->type) & DIRECTION;
+    if (conflicts && !omp_target_is_present(each->begin, device < 0 ? omp_get_default_device() : device)) {
       *each->type |= ALWAYS;
       *farthest->type |= ALWAYS;
     }

@@ -63,7 +63,7 @@ impl<'u> Lowering<'u> {
         device: ExprId,
         statements: &mut Vec<StmtId>,
     ) -> MapArrays {
-        let may_overlap = self.may_overlap(mapping.directive);
+        let may_overlap = self.may_overlap(&mapping);
         let maps = self.finish_map_list(build, mapping.list, may_overlap, statements);
         let [_, begins, sizes, types] = maps.arrays;
         statements
@@ -74,11 +74,15 @@ impl<'u> Lowering<'u> {
     }
 
     /// Whether the directive may create a mapping for items that share storage but move in different ways.
-    fn may_overlap(&self, directive: &Directive) -> bool {
+    fn may_overlap(&self, mapping: &Mapping) -> bool {
+        let directive = mapping.directive;
+        let follows_a_pointer = |map: &&Map| {
+            self.needs_mapper(mapping, map) || !matches!(Base::of(self.unit, &map.item), Base::Variable(_))
+        };
         let maps: Vec<_> = directive.maps().filter(|map| !self.is_empty(map)).collect();
         !matches!(directive.leaf(), Leaf::TargetUpdate | Leaf::TargetExitData)
             && maps.iter().any(|map| map.map_type != maps[0].map_type)
-            && maps.iter().any(|map| !matches!(Base::of(self.unit, &map.item), Base::Variable(_)))
+            && maps.iter().any(follows_a_pointer)
     }
 
     fn is_empty(&self, map: &Map) -> bool {

@@ -56,13 +56,11 @@ impl<'u> Lowering<'u> {
         (self.context.league, self.context.threads) = (Some((team, count)), Threads::One);
         let body = build.block(inside.into_iter().chain([self.data_environment(build, directive)?]));
         let (function, argument, _) = self.outline_region(build, "teams", body, &mut statements);
-        if teams.or(limit).is_some() {
-            statements.push(self.kmpc(
-                build,
-                Routine::PushNumTeams,
-                &[teams, limit].map(|count| count.unwrap_or(build.int(0))),
-            ));
-        }
+        statements.push(self.kmpc(
+            build,
+            Routine::PushNumTeams,
+            &[teams, limit].map(|count| count.unwrap_or(build.int(0))),
+        ));
         statements.push(self.run(
             build,
             Routine::ForkTeams,
