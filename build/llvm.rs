@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-const INSTALL_HINT: &str = "on Debian, run `make setup`, or install libclang-22-dev llvm-22-dev lld-22 \
+const INSTALL_HINT: &str = "on Debian, run `make setup`, or install libclang-22-dev llvm-22-dev lld-22 liblld-22 \
                             libomp-22-dev liboffload-22-dev libclc-22 clang-22";
 
 /// An installation of LLVM 22.

@@ -52,5 +52,9 @@ int main(void) {
       miscounts += omp_in_parallel() != is_active || omp_get_active_level() != is_active;
     }
   }
+
+  omp_set_num_teams(2);
+#pragma omp teams distribute reduction(+: miscounts)
+  for (int i = 0; i < 6; i++) miscounts += orphaned_constructs() != 10 || omp_get_num_teams() != 2;
   return !(miscounts == 0 && on_host == 60 && in_fallback == 60 && numbers == 3 && nested == 10);
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{OpenMp, Options};
 use crate::device::{Device, DeviceKind, HOST_TRIPLE, Side};
 
-const RESOURCE_FOLDER: &str = concat!(env!("OMPCC_LLVM_PREFIX"), "/lib/clang/22");
+pub const RESOURCE_FOLDER: &str = concat!(env!("OMPCC_LLVM_PREFIX"), "/lib/clang/22");
 const HOST_INCLUDE_FOLDERS: [&str; 3] =
     ["/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include"];
 

@@ -12,6 +12,7 @@ mod import;
 mod init;
 mod openmp;
 mod operators;
+mod packages;
 mod stmt;
 mod types;
 
@@ -96,6 +97,7 @@ pub fn parse(path: &Path, side: &Side, options: &Options) -> Result<Parsed> {
     })?;
     let mut diagnostics = tree.diagnostics(options.colour);
     if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+        diagnostics.extend(packages::advice(&diagnostics));
         return Err(Error { diagnostics });
     }
     let unit = import::import(&tree, path, side, options)

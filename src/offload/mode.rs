@@ -128,7 +128,6 @@ fn cores(
     has_parallel: bool,
 ) -> Cores {
     let body = league.statement();
-
     let balances_load = unit.any_directive(body, |inner| {
         let is_fixed =
             matches!(inner.schedule(), None | Some((ScheduleKind::Static | ScheduleKind::Auto, _)));

@@ -40,6 +40,7 @@ routines! {
     ThreadNum = "omp_get_thread_num", "i:", Stateful;
     NumThreads = "omp_get_num_threads", "i:", Stateful;
     MaxThreads = "omp_get_max_threads", "i:", Stateful;
+    MaxTeams = "omp_get_max_teams", "i:", Stateful;
     TeamNum = "omp_get_team_num", "i:", Stateful;
     NumTeams = "omp_get_num_teams", "i:", Stateful;
     InParallel = "omp_in_parallel", "i:", Stateful;

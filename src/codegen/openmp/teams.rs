@@ -2,7 +2,7 @@
 
 use super::lower::{Lowering, Threads};
 use super::runtime::Routine;
-use crate::cir::{Builder, Directive, ExprKind, Leaf, Setting, StmtId, StmtKind};
+use crate::cir::{Builder, Directive, ExprId, ExprKind, Leaf, Setting, StmtId, StmtKind};
 use crate::diagnostics::Result;
 use crate::offload::effects::Effect;
 use crate::offload::{Cores, Execution};
@@ -37,7 +37,7 @@ impl<'u> Lowering<'u> {
             limit = Some(limit.map_or(build.int(1), |limit| build.comma(limit, build.int(1))));
             let shares_work =
                 self.unit.any_directive(directive.statement(), |inner| inner.is(Leaf::Distribute));
-            teams = teams.or(shares_work.then(|| self.call(build, Routine::MaxThreads, &[])));
+            teams = teams.or_else(|| shares_work.then(|| self.teams_that_fill_the_cores(build)));
         }
         let mut teams = teams
             .map(|teams| build.once(&mut statements, "teams", build.convert(teams, self.unit.types.int())));
@@ -67,6 +67,13 @@ impl<'u> Lowering<'u> {
             &[self.location(build), build.int(1), build.function(function), argument],
         ));
         Ok(build.block(statements))
+    }
+
+    /// One for each thread that the host would use, unless the program has set a number.
+    fn teams_that_fill_the_cores(&self, build: Builder) -> ExprId {
+        let [set, threads] =
+            [Routine::MaxTeams, Routine::MaxThreads].map(|query| self.call(build, query, &[]));
+        build.select(set, set, threads)
     }
 
     fn teams_on_cores(
