@@ -7,7 +7,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cir::{
-    AtomicOp, ExprId, ExprKind, FunctionId, Node, Span, StmtId, StmtKind, Type, TypeId, Unit, Update, VarId,
+    AtomicOp, ExprId, ExprKind, FunctionId, IntType, Node, Span, StmtId, StmtKind, Type, TypeId, Unit,
+    Update, VarId,
 };
 
 /// Why a local is reachable from another thread.
@@ -104,9 +105,25 @@ impl Flows<'_> {
                 atomic.operands.last().into_iter().for_each(|&value| self.escape(value, expr, stored));
             }
             ExprKind::Call(callee, arguments) => self.note_call(expr, unit.direct_callee(*callee), arguments),
+            &ExprKind::Convert(pointer) => self.note_cast(expr, pointer),
             _ => {}
         }
         true
+    }
+
+    /// Addresses that are read as bytes, as by `memcpy`, cannot be followed.
+    fn note_cast(&mut self, cast: ExprId, pointer: ExprId) {
+        let (unit, build) = (self.unit, self.unit.at(self.unit[cast].span));
+        let [Some(from), Some(to)] = [pointer, cast].map(|each| unit.types.pointee(unit[each].ty)) else {
+            return;
+        };
+        let contents = match unit[pointer].kind {
+            _ if may_hold_address(unit, to) => return,
+            ExprKind::AddressOf(place) => place,
+            _ if has_part(unit, from, &|part| matches!(part, Type::Pointer(_))) => build.deref(pointer),
+            _ => return,
+        };
+        self.escape(build.value(contents), cast, || "its address may be copied as bytes".into());
     }
 
     fn note_call(&mut self, call: ExprId, callee: Option<FunctionId>, arguments: &[ExprId]) {
@@ -114,15 +131,6 @@ impl Flows<'_> {
         let name = callee.map(|callee| unit[callee].symbol.name.as_str());
         let parameters = callee.and_then(|callee| self.functions.get(&callee)).map(|code| code.0);
         if parameters.is_none() && callee.is_some_and(self.keeps_private) {
-            // A copy of memory may carry addresses to anywhere.
-            if let (Some("memcpy" | "memmove"), Some(&ExprKind::AddressOf(place))) =
-                (name, arguments.get(1).map(|&from| &unit[unit.without_conversions(from)].kind))
-                && may_hold_address(unit, unit[place].ty)
-            {
-                self.escape(unit.at(unit[call].span).value(place), call, || {
-                    "its address is copied to memory".into()
-                });
-            }
             return;
         }
         for (index, &argument) in arguments.iter().enumerate() {
@@ -140,6 +148,10 @@ impl Flows<'_> {
     }
 
     fn flow(&mut self, value: ExprId, var: VarId) {
+        let is_union = |part: &Type| matches!(*part, Type::Record(record) if self.unit[record].is_union);
+        if has_part(self.unit, self.unit[var].ty, &is_union) {
+            return self.escape(value, value, || "its address is stored in a union".into());
+        }
         let sources = self.sources(value);
         self.into.entry(var).or_default().extend(sources);
     }
@@ -194,10 +206,14 @@ impl Flows<'_> {
 }
 
 fn may_hold_address(unit: &Unit, ty: TypeId) -> bool {
-    match unit[ty] {
-        Type::Pointer(_) => true,
-        Type::Int(int) => int.bits >= 64,
-        Type::Array(element, _) | Type::Atomic(element) => may_hold_address(unit, element),
-        _ => unit.types.fields(ty).iter().any(|field| may_hold_address(unit, field.ty)),
-    }
+    has_part(unit, ty, &|part| matches!(part, Type::Pointer(_) | Type::Int(IntType { bits: 64.., .. })))
+}
+
+/// Whether the type, or an element or member of it at any depth, passes `test`.
+fn has_part(unit: &Unit, ty: TypeId, test: &dyn Fn(&Type) -> bool) -> bool {
+    test(&unit[ty])
+        || match unit[ty] {
+            Type::Array(element, _) | Type::Atomic(element) => has_part(unit, element, test),
+            _ => unit.types.fields(ty).iter().any(|field| has_part(unit, field.ty, test)),
+        }
 }
