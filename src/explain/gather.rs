@@ -244,7 +244,7 @@ impl Gatherer<'_> {
         };
         for section in &item.sections {
             multiply(section.length);
-            ty = types.element(ty).or(types.pointee(ty)).unwrap_or(ty);
+            ty = types.element_or_pointee(ty).unwrap_or(ty);
         }
         while let (None, &cir::Type::Array(element, length)) = (types.size_of(ty), &self.unit[ty]) {
             let build = self.unit.at(Span::NONE);

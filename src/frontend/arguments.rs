@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::{OpenMp, Options};
 use crate::device::{Device, DeviceKind, HOST_TRIPLE, Side};
+use crate::llvm::processors;
 
 pub const RESOURCE_FOLDER: &str = concat!(env!("OMPCC_LLVM_PREFIX"), "/lib/clang/22");
 const HOST_INCLUDE_FOLDERS: [&str; 3] =
@@ -87,11 +88,7 @@ fn for_gpu(device: &Device, options: &Options) -> Vec<OsString> {
             }
             Some(("arch", cpu)) => arguments.extend(to_compiler(&["-aux-target-cpu", cpu])),
             Some(_) => {}
-            None => {
-                let feature =
-                    flag.strip_prefix("no-").map_or(format!("+{flag}"), |feature| format!("-{feature}"));
-                arguments.extend(to_compiler(&["-aux-target-feature", &feature]));
-            }
+            None => arguments.extend(to_compiler(&["-aux-target-feature", &processors::x86_feature(flag)])),
         }
     }
     arguments

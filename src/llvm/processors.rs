@@ -1,4 +1,4 @@
-//! Which processor names exist. LLVM only prints a complaint about an unknown one, and then goes on.
+//! The names of processors and their features. LLVM only prints a complaint about an unknown one, and then goes on.
 
 /// `llvm::StringRef`.
 #[repr(C)]
@@ -22,4 +22,13 @@ pub(crate) fn is_gpu(name: &str) -> bool {
 pub(crate) fn is_x86_64(name: &str) -> bool {
     // SAFETY: it only reads the text.
     unsafe { x86_number(Text(name.as_ptr(), name.len()), true) != 0 }
+}
+
+/// LLVM's spelling of an x86 feature: `avx` gives `+avx`, and `no-avx` gives `-avx`.
+pub(crate) fn x86_feature(name: &str) -> String {
+    match name {
+        "sse4" => "+sse4.2".into(),
+        "no-sse4" => "-sse4.1".into(),
+        _ => name.strip_prefix("no-").map_or(format!("+{name}"), |off| format!("-{off}")),
+    }
 }

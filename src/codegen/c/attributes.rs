@@ -8,6 +8,7 @@ use super::ModuleGen;
 use crate::cir::{Function, Inlining, Purity};
 use crate::codegen::{Optimization, Options, StackProtector};
 use crate::device::{DeviceKind, Side};
+use crate::llvm::processors;
 
 pub fn named(context: &Context, name: &str, value: u64) -> Attribute {
     context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), value)
@@ -129,8 +130,7 @@ impl<'c> ModuleGen<'_, 'c> {
                     Some(("tune", cpu)) => add(self.context.create_string_attribute("tune-cpu", cpu)),
                     Some(_) => {}
                     None if item == "default" => {}
-                    None => features
-                        .push(item.strip_prefix("no-").map_or(format!("+{item}"), |off| format!("-{off}"))),
+                    None => features.push(processors::x86_feature(item)),
                 }
             }
             add(self.context.create_string_attribute("target-features", &features.join(",")));

@@ -267,7 +267,6 @@ impl Invocation {
         if self.build_folder.is_some() && self.goal > Goal::Explain {
             return Err(Error::message("-p needs --explain"));
         }
-
         if self.compile.sides == Sides::DevicesOnly && self.compile.frontend.devices.is_empty() {
             return Err(Error::message("--offload-device-only needs a device"));
         }

@@ -196,15 +196,12 @@ pub fn set_contraction(it: &mut Invocation, used: &Use) -> Result<()> {
 
 /// LLVM lists every feature that it can detect, whether or not this machine has it.
 pub fn add_feature(it: &mut Invocation, used: &Use) -> Result<()> {
-    let name = match (used.text(), used.is_negative()) {
-        (name, false) if name == "sse4" => "sse4.2".to_owned(),
-        (name, true) if name == "sse4" => "sse4.1".to_owned(),
-        (name, _) => name,
-    };
-    if !TargetMachine::get_host_cpu_features().to_string().split(',').any(|known| known[1..] == name) {
+    let feature = processors::x86_feature(&used.flag["-m".len()..]);
+    if !TargetMachine::get_host_cpu_features().to_string().split(',').any(|known| known[1..] == feature[1..])
+    {
         return Err(Error::message(format!("unknown or unsupported option '{}'", used.flag)));
     }
-    it.compile.codegen.machine.features.push(format!("{}{name}", if used.is_negative() { '-' } else { '+' }));
+    it.compile.codegen.machine.features.push(feature);
     Ok(())
 }
 
