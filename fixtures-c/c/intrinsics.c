@@ -12,7 +12,12 @@ static void sse2(void) {
   CHECK(LANES(long, _mm_mul_epu32(a, a), 1, 0xfffffffa00000009) && (_mm_getcsr() & _MM_ROUND_MASK) == 0);
 }
 
+__attribute__((target("sse4"))) static void sse4(void) {
+  CHECK(_mm_crc32_u32(0, UNKNOWN(7)) == 419477706 && _mm_popcnt_u32(UNKNOWN(77)) == 4);
+}
+
 __attribute__((target("avx2,fma"))) static void avx2(void) {
+  CHECK(_mm_crc32_u32(0, UNKNOWN(7)) == 419477706);
   __m256d x = _mm256_setr_pd(UNKNOWN(1.5), 2, 3, 4), y = _mm256_fmadd_pd(x, x, x);
   CHECK(LANES(double, _mm256_permute2f128_pd(x, y, 0x21), 3, 4, 3.75, 6) && LANES(double, _mm256_floor_pd(x), 1, 2, 3, 4));
   CHECK(LANES(double, _mm256_extractf128_pd(y, 1), 12, 20) && LANES(double, _mm256_blend_pd(x, y, 5), 3.75, 2, 12, 4));
@@ -22,6 +27,7 @@ __attribute__((target("avx2,fma"))) static void avx2(void) {
 
 int main(void) {
   sse2();
+  if (__builtin_cpu_supports("sse4.2")) sse4();
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) avx2();
   float in[5] = {0, 1, 2, 3, UNKNOWN(4)}, out[4];
   __m128 values = _mm_loadu_ps(in + 1);

@@ -32,3 +32,16 @@ pub(crate) fn x86_feature(name: &str) -> String {
         _ => name.strip_prefix("no-").map_or(format!("+{name}"), |off| format!("-{off}")),
     }
 }
+
+/// The value of `target-features`. To C compilers, SSE4.2 includes two features that LLVM keeps apart.
+pub(crate) fn x86_feature_list(features: &[String]) -> String {
+    const FROM_SSE4_2: [&str; 11] = [
+        "+sse4.2", "+avx", "+amx-avx", "+fma", "+f16c", "+xop", "+vaes", "+vpclmul", "+sha512", "+sm3",
+        "+sm4",
+    ];
+    let mut since_disabled = features.iter().rev().take_while(|feature| {
+        !matches!(&feature[..], "-sse" | "-sse2" | "-sse3" | "-ssse3" | "-sse4.1" | "-sse4.2")
+    });
+    let has_sse4_2 = since_disabled.any(|feature| FROM_SSE4_2.iter().any(|start| feature.starts_with(start)));
+    format!("{}{}", if has_sse4_2 { "+crc32,+popcnt," } else { "" }, features.join(","))
+}

@@ -33,7 +33,7 @@ pub fn common(context: &Context, side: &Side, options: &Options) -> Vec<Attribut
             texts
                 .push(("tune-cpu", machine.tune.clone().or(machine.cpu.clone()).unwrap_or("generic".into())));
             if !machine.features.is_empty() {
-                texts.push(("target-features", machine.features.join(",")));
+                texts.push(("target-features", processors::x86_feature_list(&machine.features)));
             }
             if options.keep_frame_pointer || options.optimization == Optimization::None {
                 texts.push(("frame-pointer", "all".into()));
@@ -133,7 +133,9 @@ impl<'c> ModuleGen<'_, 'c> {
                     None => features.push(processors::x86_feature(item)),
                 }
             }
-            add(self.context.create_string_attribute("target-features", &features.join(",")));
+            add(self
+                .context
+                .create_string_attribute("target-features", &processors::x86_feature_list(&features)));
         }
     }
 }
