@@ -99,6 +99,16 @@ fn a_diagnostic_is_shown_once_for_all_sides() {
 }
 
 #[test]
+fn a_system_header_hides_warnings_but_not_a_dropped_clause() {
+    let header =
+        "int f(int x) {\n  int unused;\n#pragma omp target nowait LATER map(x)\n  x++;\n  return x;\n}\n";
+    let scratch = Scratch::with(&[("a.h", header), ("a.c", "#include <a.h>\n")]);
+    assert_eq!(scratch.attempt("ompcc -isystem . -Wall -Werror -DLATER= -c a.c").err, "");
+    assert_eq!(scratch.attempt("ompcc -I . -Wall -w -Werror -DLATER= -c a.c").err, "");
+    scratch.refuse("ompcc -isystem . '-DLATER=(x)' -c a.c", "a.h:3:27: error: extra tokens");
+}
+
+#[test]
 fn a_dry_run_makes_nothing_and_a_time_report_names_the_steps() {
     let scratch = offload_project();
     let before = scratch.listing();

@@ -82,6 +82,52 @@ struct ImplicitMapErrors {
   }
 };
 
+// The warnings with which the parser drops a part of a directive, and so changes its meaning.
+constexpr unsigned dropping_warnings[] = {
+    diag::warn_omp_extra_tokens_at_eol,
+    diag::warn_omp_more_one_device_type_clause,
+    diag::warn_omp_ctx_incompatible_selector_for_set,
+    diag::warn_omp_ctx_selector_without_properties,
+    diag::warn_omp_declare_variant_ctx_mutiple_use,
+    diag::warn_omp_declare_variant_ctx_not_a_selector,
+    diag::warn_omp_declare_variant_ctx_not_a_set,
+    diag::warn_omp_declare_variant_string_literal_or_identifier,
+    diag::warn_omp_declare_variant_score_not_constant,
+};
+
+// Makes those errors, whatever flags and pragmas say. -w and system headers would hide even promoted warnings,
+// so they are lifted here and applied in `is_silenced`.
+struct DroppedParts {
+  bool is_starting = false;
+  // -Werror, while a system header's directive is being read.
+  std::optional<bool> saved_promotion;
+
+  void follow(Preprocessor &preprocessor, const Token &token) {
+    DiagnosticsEngine &engine = preprocessor.getDiagnostics();
+    if (std::exchange(is_starting, token.is(tok::annot_pragma_openmp))) {
+      for (unsigned id : dropping_warnings) engine.setSeverity(id, diag::Severity::Error, {});
+      // For good, as `declare variant` is parsed after its function.
+      if (engine.getIgnoreAllWarnings()) {
+        engine.getDiagnosticOptions().IgnoreWarnings = true;
+        engine.setIgnoreAllWarnings(false), engine.setWarningsAsErrors(false);
+      }
+      if (engine.getSuppressSystemWarnings() && preprocessor.getSourceManager().isInSystemHeader(token.getLocation())) {
+        saved_promotion = engine.getWarningsAsErrors();
+        engine.setSuppressSystemWarnings(false), engine.setWarningsAsErrors(false);
+      }
+    }
+    if (saved_promotion && token.is(tok::annot_pragma_openmp_end))
+      engine.setSuppressSystemWarnings(true), engine.setWarningsAsErrors(*std::exchange(saved_promotion, {}));
+  }
+};
+
+bool is_silenced(DiagnosticsEngine &engine, const StoredDiagnostic &stored) {
+  const DiagnosticIDs &ids = *engine.getDiagnosticIDs();
+  if (!ids.isWarningOrExtension(stored.getID()) || stored.getLocation().isInvalid()) return false;
+  bool is_warning = stored.getLevel() == DiagnosticsEngine::Warning || !ids.isDefaultMappingAsError(stored.getID());
+  return (is_warning && engine.getDiagnosticOptions().IgnoreWarnings) || engine.isIgnored(stored.getID(), stored.getLocation());
+}
+
 } // namespace
 
 extern "C" {
@@ -89,18 +135,18 @@ extern "C" {
 void ompcc_watch_directives(void *translation_unit, void (*rewrite)(void *, Tokens &), void *state) {
   Preprocessor &preprocessor = unit_of(translation_unit).getPreprocessor();
   GpuTraits::match_the_host(preprocessor.getTargetInfo());
-  // The parser drops what follows such tokens. Their warning group also covers text after #endif.
-  preprocessor.getDiagnostics().setSeverity(diag::warn_omp_extra_tokens_at_eol, diag::Severity::Error, {});
   preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false, limits = Limits(),
-                                maps = ImplicitMapErrors()](const Token &token) mutable {
+                                maps = ImplicitMapErrors(), dropped = DroppedParts()](const Token &token) mutable {
     limits.check(preprocessor, const_cast<Token &>(token));
-    if (!busy) maps.follow(preprocessor.getDiagnostics(), token);
-    if (busy || token.isNot(tok::annot_pragma_openmp)) return;
+    if (busy) return;
+    maps.follow(preprocessor.getDiagnostics(), token);
+    if (token.isNot(tok::annot_pragma_openmp)) return dropped.follow(preprocessor, token);
     Tokens tokens{preprocessor, {token}, {}, {}};
     busy = true;
     rewrite(state, tokens);
     busy = false;
     const_cast<Token &>(token) = tokens.written.front();
+    dropped.follow(preprocessor, token);
     auto rest = std::make_unique<Token[]>(tokens.written.size() - 1);
     std::copy(tokens.written.begin() + 1, tokens.written.end(), rest.get());
     preprocessor.EnterTokenStream(std::move(rest), tokens.written.size() - 1, true, false);
@@ -153,6 +199,17 @@ bool ompcc_is_directive(const char *start, uint64_t length) {
   return llvm::omp::getOpenMPDirectiveKind(StringRef(start, length)) != llvm::omp::OMPD_unknown;
 }
 
+// Whether the words are a set, a selector and one of its properties.
+bool ompcc_is_trait(const char *start, uint64_t length) {
+  using namespace llvm::omp;
+  auto [set_name, rest] = StringRef(start, length).split(' ');
+  auto [selector_name, name] = rest.split(' ');
+  TraitSet set = getOpenMPContextTraitSetKind(set_name);
+  TraitSelector selector = getOpenMPContextTraitSelectorKind(selector_name, set);
+  TraitProperty property = getOpenMPContextTraitPropertyKind(set, selector, name);
+  return property != TraitProperty::invalid && isValidTraitPropertyForTraitSetAndSelector(property, selector, set);
+}
+
 Tree *ompcc_tree_new(void *translation_unit) {
   ASTUnit &unit = unit_of(translation_unit);
   return new Tree{unit, unit.getASTContext(), {}, {}, {}};
@@ -193,15 +250,23 @@ void ompcc_tree_each_diagnostic(Tree &tree, bool colour,
   llvm::raw_string_ostream out(rendered);
   out.enable_colors(colour);
   TextDiagnostic printer(out, tree.context.getLangOpts(), options);
+  DiagnosticsEngine &engine = tree.unit.getDiagnostics();
+  const DiagnosticIDs &ids = *engine.getDiagnosticIDs();
+  bool is_hidden = false;
   for (StoredDiagnostic &stored : tree.unit.storedDiagnostics()) {
-    std::string message = stored.getMessage().str();
-    const DiagnosticIDs &ids = *tree.unit.getDiagnostics().getDiagnosticIDs();
+    bool drops = llvm::is_contained(dropping_warnings, stored.getID());
+    if (stored.getLevel() != DiagnosticsEngine::Note) is_hidden = !drops && is_silenced(engine, stored);
+    if (is_hidden) continue;
+    // Nothing is ignored now, so the message must not say so.
+    StringRef text = drops ? stored.getMessage().split("; ").first : stored.getMessage();
+    if (drops) text.consume_back(" are ignored");
+    std::string message = text.str();
     StringRef flag = const_cast<DiagnosticIDs &>(ids).getWarningOptionForDiag(stored.getID());
     bool was_promoted = stored.getLevel() == DiagnosticsEngine::Error && !ids.isDefaultMappingAsError(stored.getID());
-    if (!flag.empty()) message += (was_promoted ? " [-Werror,-W" : " [-W") + flag.str() + "]";
+    if (!flag.empty() && !drops) message += (was_promoted ? " [-Werror,-W" : " [-W") + flag.str() + "]";
     rendered.clear();
     printer.emitDiagnostic(stored.getLocation(), stored.getLevel(), message, stored.getRanges(), stored.getFixIts(), &stored);
-    visit(state, stored.getLevel(), stored.getLocation().getRawEncoding(), stored.getMessage(), StringRef(rendered));
+    visit(state, stored.getLevel(), stored.getLocation().getRawEncoding(), text, StringRef(rendered));
   }
 }
 }

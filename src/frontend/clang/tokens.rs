@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use clang_sys as sys;
+use rustc_hash::FxHashMap;
 
 use super::nodes::Answer;
 
@@ -20,6 +21,7 @@ unsafe extern "C" {
     fn ompcc_tokens_report(tokens: NonNull<c_void>, index: u64, text: *const u8, length: usize);
     fn ompcc_is_clause(text: *const u8, length: usize) -> bool;
     fn ompcc_is_directive(text: *const u8, length: usize) -> bool;
+    fn ompcc_is_trait(text: *const u8, length: usize) -> bool;
 }
 
 pub(super) struct Hook<'h> {
@@ -36,7 +38,12 @@ impl<'h> Hook<'h> {
 /// libclang calls this for each declaration; the first is the prelude's.
 pub(super) extern "C" fn install_hook(hook: sys::CXClientData, declaration: *const sys::CXIdxDeclInfo) {
     extern "C" fn rewrite(hook: *mut c_void, raw: NonNull<c_void>) {
-        let mut tokens = Tokens { raw, spellings: vec![Tokens::START.into()], has_written: false };
+        let mut tokens = Tokens {
+            raw,
+            spellings: vec![Tokens::START.into()],
+            insertions: FxHashMap::default(),
+            has_written: false,
+        };
         // SAFETY: the hook outlives the parse.
         (unsafe { &*hook.cast::<Hook>() }.rewrite)(&mut tokens);
         assert!(tokens.has_written, "the parser needs a token");
@@ -57,6 +64,7 @@ pub(super) extern "C" fn install_hook(hook: sys::CXClientData, declaration: *con
 pub struct Tokens {
     raw: NonNull<c_void>,
     spellings: Vec<String>,
+    insertions: FxHashMap<usize, String>,
     has_written: bool,
 }
 
@@ -88,6 +96,9 @@ impl Tokens {
     /// Passes tokens on to the parser.
     pub fn write(&mut self, indices: impl IntoIterator<Item = usize>) {
         for index in indices {
+            if let Some(text) = self.insertions.get(&index).cloned() {
+                self.write_new(index, &text);
+            }
             // SAFETY: the index is of a token that has been read.
             unsafe { ompcc_tokens_write(self.raw, self.clamp(index)) };
             self.has_written = true;
@@ -101,6 +112,11 @@ impl Tokens {
             unsafe { ompcc_tokens_write_new(self.raw, self.clamp(index), token.as_ptr(), token.len()) };
             self.has_written = true;
         }
+    }
+
+    /// Has new tokens go before the one at `index`, whenever that is written.
+    pub fn insert_before(&mut self, index: usize, text: String) {
+        self.insertions.insert(index, text);
     }
 
     /// Makes the parser follow a version of OpenMP from here on.
@@ -130,4 +146,11 @@ pub fn is_clause(word: &str) -> bool {
 pub fn is_directive(name: &str) -> bool {
     // SAFETY: the text is valid for its length.
     unsafe { ompcc_is_directive(name.as_ptr(), name.len()) }
+}
+
+/// Whether Clang knows this property of a context selector.
+pub fn is_trait(set: &str, selector: &str, property: &str) -> bool {
+    let words = format!("{set} {selector} {property}");
+    // SAFETY: the text is valid for its length.
+    unsafe { ompcc_is_trait(words.as_ptr(), words.len()) }
 }

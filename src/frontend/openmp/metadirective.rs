@@ -18,6 +18,7 @@
 
 use std::ops::Range;
 
+use super::selector::without_score;
 use super::tokens::{
     DirectiveRewriter, Phrase, check_clauses, closing, end_of_directive, find_outermost, phrases,
     write_nothing,
@@ -206,13 +207,6 @@ fn is_dynamic(tokens: &mut Tokens, (name, selectors): &(usize, Range<usize>)) ->
         "user" if selectors.len() > 3 => without_score(tokens, selectors.start + 2..selectors.end - 1)
             .any(|index| tokens.at(index).starts_with(|first: char| first.is_alphabetic() || first == '_')),
         _ => false,
-    }
-}
-
-fn without_score(tokens: &mut Tokens, condition: Range<usize>) -> Range<usize> {
-    match tokens.at(condition.start) == "score" && tokens.at(condition.start + 1) == "(" {
-        true => closing(tokens, condition.start + 1, condition.end) + 2..condition.end,
-        false => condition,
     }
 }
 

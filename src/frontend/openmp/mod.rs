@@ -5,6 +5,7 @@ mod declare;
 mod directive;
 mod item;
 mod metadirective;
+mod selector;
 mod tokens;
 mod variant;
 

@@ -1,9 +1,9 @@
 //! Changes to a directive's tokens, where Clang's parser would refuse valid OpenMP or never return.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
-use super::metadirective;
+use super::{metadirective, selector};
 use crate::device::Side;
 use crate::frontend::Options;
 use crate::frontend::arguments::DEFAULT_VERSION;
@@ -43,6 +43,8 @@ pub struct DirectiveRewriter<'a> {
     pub side: &'a Side,
     pub options: &'a Options,
     pub copied_tokens: Cell<usize>,
+    /// The clauses of the `requires` directives so far.
+    pub required: RefCell<Vec<String>>,
 }
 
 /// Passes one directive on to the parser.
@@ -54,6 +56,13 @@ pub fn rewrite_directive(tokens: &mut Tokens, rewriter: &DirectiveRewriter) {
     if rewriter.options.openmp_version.is_none() {
         let is_old = has_old_spelling(tokens, &phrases, &words);
         tokens.set_version(if is_old { 51 } else { DEFAULT_VERSION });
+    }
+    match words[..] {
+        ["requires", ..] => rewriter.required.borrow_mut().extend(words[1..].iter().map(|&word| word.into())),
+        ["metadirective", ..] | ["declare", "variant", ..] | ["begin", "declare", "variant", ..] => {
+            selector::correct_selectors(tokens, end, rewriter)
+        }
+        _ => {}
     }
     match words[..] {
         ["metadirective", ..] => return metadirective::rewrite(tokens, &phrases[1..], end, rewriter),
