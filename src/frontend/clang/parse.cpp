@@ -41,13 +41,24 @@ unsigned open_directives(Preprocessor &preprocessor) {
   return count;
 }
 
+// Looks at the text, so that no subscript needs a token read ahead.
+bool opens_attributes(Preprocessor &preprocessor, const Token &token) {
+  if (token.isNot(tok::l_square) || !preprocessor.getLangOpts().OpenMP) return false;
+  const char *next = preprocessor.getSourceManager().getCharacterData(token.getLocation()) + token.getLength();
+  while (isWhitespace(*next)) next++;
+  return *next == '[';
+}
+
 // Ends the parse with an error before the parser can run out of stack, or take for ever.
 struct Limits {
   char *stack_start = static_cast<char *>(__builtin_frame_address(0));
   uint32_t tokens_from_macros = 0;
-  bool is_exceeded = false;
+  bool is_exceeded = false, follows_scope = false;
 
-  const char *problem(Preprocessor &preprocessor, const Token &token) {
+  const char *problem(Preprocessor &preprocessor, const Token &token, bool is_for_hook) {
+    if (std::exchange(follows_scope, token.is(tok::coloncolon)) && !is_for_hook && preprocessor.getLangOpts().OpenMP &&
+        token.is(tok::identifier) && llvm::is_contained({"directive", "sequence"}, token.getIdentifierInfo()->getName()))
+      return "a directive is supported only in a list of attributes that holds nothing else";
     if (stack_start - static_cast<char *>(__builtin_frame_address(0)) > 128 << 20) return "code is nested too deeply";
     if (token.getLocation().isMacroID() && ++tokens_from_macros > 16'000'000)
       return "macros expand to too much: the limit is 16000000 tokens in one file";
@@ -56,8 +67,8 @@ struct Limits {
     return nullptr;
   }
 
-  void check(Preprocessor &preprocessor, Token &token) {
-    if (const char *message = is_exceeded ? nullptr : problem(preprocessor, token)) {
+  void check(Preprocessor &preprocessor, Token &token, bool is_for_hook) {
+    if (const char *message = is_exceeded ? nullptr : problem(preprocessor, token, is_for_hook)) {
       DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
       diagnostics.Report(token.getLocation(), diagnostics.getCustomDiagID(DiagnosticsEngine::Fatal, "%0")) << message;
       is_exceeded = true;
@@ -136,27 +147,31 @@ void ompcc_watch_directives(void *translation_unit, void (*rewrite)(void *, Toke
   Preprocessor &preprocessor = unit_of(translation_unit).getPreprocessor();
   GpuTraits::match_the_host(preprocessor.getTargetInfo());
   preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false, limits = Limits(),
-                                maps = ImplicitMapErrors(), dropped = DroppedParts()](const Token &token) mutable {
-    limits.check(preprocessor, const_cast<Token &>(token));
+                                maps = ImplicitMapErrors(), dropped = DroppedParts()](const Token &seen) mutable {
+    Token &token = const_cast<Token &>(seen);
+    auto pass_through_hook = [&] {
+      Tokens tokens{preprocessor, {token}, {}, {}};
+      busy = true;
+      rewrite(state, tokens);
+      busy = false;
+      token = tokens.written.front();
+      auto rest = std::make_unique<Token[]>(tokens.written.size() - 1);
+      std::copy(tokens.written.begin() + 1, tokens.written.end(), rest.get());
+      preprocessor.EnterTokenStream(std::move(rest), tokens.written.size() - 1, true, false);
+    };
+    if (!busy && opens_attributes(preprocessor, token)) pass_through_hook();
+    limits.check(preprocessor, token, busy);
     if (busy) return;
     maps.follow(preprocessor.getDiagnostics(), token);
-    if (token.isNot(tok::annot_pragma_openmp)) return dropped.follow(preprocessor, token);
-    Tokens tokens{preprocessor, {token}, {}, {}};
-    busy = true;
-    rewrite(state, tokens);
-    busy = false;
-    const_cast<Token &>(token) = tokens.written.front();
+    if (token.is(tok::annot_pragma_openmp)) pass_through_hook();
     dropped.follow(preprocessor, token);
-    auto rest = std::make_unique<Token[]>(tokens.written.size() - 1);
-    std::copy(tokens.written.begin() + 1, tokens.written.end(), rest.get());
-    preprocessor.EnterTokenStream(std::move(rest), tokens.written.size() - 1, true, false);
   });
 }
 
-// Reads one more token. Those that have no spelling give the name of their kind.
-Answer ompcc_tokens_read(Tokens &tokens) {
-  Token &token = tokens.read.emplace_back();
-  tokens.preprocessor.Lex(token);
+// Gives the first token, or reads one more. Those that have no spelling give the name of their kind.
+Answer ompcc_tokens_read(Tokens &tokens, uint64_t index) {
+  if (index > 0) tokens.preprocessor.Lex(tokens.read.emplace_back());
+  const Token &token = tokens.read.back();
   bool is_spelt = !token.isAnnotation() && token.isNot(tok::eof);
   tokens.spelling = is_spelt ? tokens.preprocessor.getSpelling(token) : std::string("#") + token.getName();
   return StringRef(tokens.spelling);
@@ -164,17 +179,21 @@ Answer ompcc_tokens_read(Tokens &tokens) {
 
 void ompcc_tokens_write(Tokens &tokens, uint64_t index) { tokens.written.push_back(tokens.read.at(index)); }
 
-// Writes a word, number or punctuator, placed where the token at `index` is.
+// Writes a word, a number, a punctuator or an end of a directive, placed where the token at `index` is.
 void ompcc_tokens_write_new(Tokens &tokens, uint64_t index, const char *start, uint64_t length) {
   StringRef text(start, length);
   Token &token = tokens.written.emplace_back();
   token.startToken();
+  SourceLocation place = tokens.read.at(index).getLocation();
+  if (text.starts_with("#annot")) {
+    token.setKind(text.ends_with("_end") ? tok::annot_pragma_openmp_end : tok::annot_pragma_openmp);
+    return token.setLocation(place);
+  }
   token.setKind(tok::numeric_constant);
   for (unsigned kind = 0; kind < tok::NUM_TOKENS; kind++)
     if (const char *punctuator = tok::getPunctuatorSpelling(tok::TokenKind(kind)); punctuator && text == punctuator)
       token.setKind(tok::TokenKind(kind));
   IdentifierInfo *word = isAsciiIdentifierStart(text.front()) ? tokens.preprocessor.getIdentifierInfo(text) : nullptr;
-  SourceLocation place = tokens.read.at(index).getLocation();
   tokens.preprocessor.CreateString(text, token, place, place);
   if (word) token.setKind(word->getTokenID()), token.setIdentifierInfo(word);
 }

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use clang_sys as sys;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::nodes::Answer;
 
@@ -14,7 +14,7 @@ unsafe extern "C" {
         rewrite: extern "C" fn(*mut c_void, NonNull<c_void>),
         hook: *mut c_void,
     );
-    fn ompcc_tokens_read(tokens: NonNull<c_void>) -> Answer;
+    fn ompcc_tokens_read(tokens: NonNull<c_void>, index: usize) -> Answer;
     fn ompcc_tokens_write(tokens: NonNull<c_void>, index: u64);
     fn ompcc_tokens_write_new(tokens: NonNull<c_void>, index: u64, text: *const u8, length: usize);
     fn ompcc_tokens_set_version(tokens: NonNull<c_void>, version: u32);
@@ -40,8 +40,9 @@ pub(super) extern "C" fn install_hook(hook: sys::CXClientData, declaration: *con
     extern "C" fn rewrite(hook: *mut c_void, raw: NonNull<c_void>) {
         let mut tokens = Tokens {
             raw,
-            spellings: vec![Tokens::START.into()],
+            spellings: Vec::new(),
             insertions: FxHashMap::default(),
+            omitted: FxHashSet::default(),
             has_written: false,
         };
         // SAFETY: the hook outlives the parse.
@@ -65,6 +66,7 @@ pub struct Tokens {
     raw: NonNull<c_void>,
     spellings: Vec<String>,
     insertions: FxHashMap<usize, String>,
+    omitted: FxHashSet<usize>,
     has_written: bool,
 }
 
@@ -79,11 +81,11 @@ impl Tokens {
     /// The spelling of a token, which is read if need be.
     pub fn at(&mut self, index: usize) -> &str {
         while self.spellings.len() <= index
-            && self.spellings.last().is_some_and(|last| last != Self::END_OF_FILE)
+            && self.spellings.last().is_none_or(|last| last != Self::END_OF_FILE)
         {
             // SAFETY: the text stays until the next token is read.
-            self.spellings
-                .push(String::from_utf8_lossy(unsafe { ompcc_tokens_read(self.raw).slice() }).into_owned());
+            let spelling = unsafe { ompcc_tokens_read(self.raw, self.spellings.len()).slice() };
+            self.spellings.push(String::from_utf8_lossy(spelling).into_owned());
         }
         self.spellings.get(index).map_or(Self::END_OF_FILE, String::as_str)
     }
@@ -96,6 +98,9 @@ impl Tokens {
     /// Passes tokens on to the parser.
     pub fn write(&mut self, indices: impl IntoIterator<Item = usize>) {
         for index in indices {
+            if self.omitted.contains(&index) {
+                continue;
+            }
             if let Some(text) = self.insertions.get(&index).cloned() {
                 self.write_new(index, &text);
             }
@@ -117,6 +122,11 @@ impl Tokens {
     /// Has new tokens go before the one at `index`, whenever that is written.
     pub fn insert_before(&mut self, index: usize, text: String) {
         self.insertions.insert(index, text);
+    }
+
+    /// Keeps a token from the parser, even when it is written.
+    pub fn omit(&mut self, index: usize) {
+        self.omitted.insert(index);
     }
 
     /// Makes the parser follow a version of OpenMP from here on.

@@ -1,5 +1,6 @@
 //! OpenMP directives, clauses and declarations, as the user wrote them.
 
+mod attribute;
 mod clause;
 mod declare;
 mod directive;

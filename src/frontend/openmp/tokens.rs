@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
-use super::{metadirective, selector};
+use super::{attribute, metadirective, selector};
 use crate::device::Side;
 use crate::frontend::Options;
 use crate::frontend::arguments::DEFAULT_VERSION;
@@ -47,12 +47,21 @@ pub struct DirectiveRewriter<'a> {
     pub required: RefCell<Vec<String>>,
 }
 
-/// Passes one directive on to the parser.
+/// Passes one directive, or one list of attributes, on to the parser.
 pub fn rewrite_directive(tokens: &mut Tokens, rewriter: &DirectiveRewriter) {
+    if tokens.at(0) != Tokens::START {
+        return attribute::rewrite(tokens);
+    }
     let end = end_of_directive(tokens, 0);
     let phrases = phrases(tokens, 1..end);
     let words: Vec<String> = phrases.iter().map(|phrase| tokens.at(phrase.word).to_owned()).collect();
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    // Commas between clauses mean nothing, and Clang refuses one before the first.
+    for phrase in &phrases {
+        if tokens.at(phrase.word - 1) == "," {
+            tokens.omit(phrase.word - 1);
+        }
+    }
     if rewriter.options.openmp_version.is_none() {
         let is_old = has_old_spelling(tokens, &phrases, &words);
         tokens.set_version(if is_old { 51 } else { DEFAULT_VERSION });
@@ -84,6 +93,11 @@ pub fn rewrite_directive(tokens: &mut Tokens, rewriter: &DirectiveRewriter) {
                 tokens.write_new(phrase.word, &format!("to ( {PLACEHOLDER} )"));
                 next = phrase.word;
             }
+            // Clang cannot read the condition of an assumption, and no assumption is used.
+            (
+                ["assume", ..],
+                "no_openmp" | "no_openmp_constructs" | "no_openmp_routines" | "no_parallelism",
+            ) => phrase.tokens().skip(1).for_each(|index| tokens.omit(index)),
             (["ordered", ..], "doacross")
                 if tokens.at(inside.start) == "source" && tokens.at(last) != ":" =>
             {
