@@ -17,6 +17,7 @@ int main(void) {
     }
     else CHECK(done == 1);
   }
+#pragma omp assume no_openmp_constructs(done > 0)
   CHECK(done == 4 && graphs == 2);
 #pragma omp target map(self: done) map(from: seen) map(pointer[:])
   seen = &done, pointer[2] = 5;
