@@ -3,11 +3,14 @@
 
 int variant(void);
 
-#pragma omp declare variant(variant) match(device = {kind(host)}, other = {fast}) // error: not a valid context set
+#pragma omp declare variant(variant) match(device = {kind(host)}, other = {fast}) // error: not supported in the set 'other'
 int unknown_set(void);
 
-#pragma omp declare variant(variant) match(device = {kind(host), vendor(amd)}) // error: not valid for the context set
+#pragma omp declare variant(variant) match(device = {kind(host), vendor(amd)}) // error: not supported in the set 'device'
 int misplaced_selector(void);
+
+#pragma omp declare variant(variant) match(device = {kind(host)}, device = {kind(gpu)}) // error: used already
+int repeated_set(void);
 
 #pragma omp declare variant(variant) match(implementation = {extension(other)}) // error: 'other' is not supported
 int unknown_extension(void);

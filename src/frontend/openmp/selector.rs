@@ -5,16 +5,40 @@ use std::ops::Range;
 use super::tokens::{DirectiveRewriter, Phrase, closing, phrases};
 use crate::frontend::clang::{Tokens, is_trait};
 
-/// Looks at each selector in a directive that ends at `end`.
-pub fn correct_selectors(tokens: &mut Tokens, end: usize, rewriter: &DirectiveRewriter) {
+/// The selectors of each set that Clang knows. It drops others, and in a system header says nothing.
+const KNOWN: [(&str, &str); 5] = [
+    ("construct", "target teams parallel for simd dispatch"),
+    ("device", "kind arch isa"),
+    ("target_device", "kind arch isa device_num"),
+    (
+        "implementation",
+        "vendor extension unified_address unified_shared_memory reverse_offload dynamic_allocators \
+         atomic_default_mem_order",
+    ),
+    ("user", "condition"),
+];
+
+/// Looks at each selector in a directive that ends at `end`. Gives false once it has reported an unknown one.
+pub fn correct_selectors(tokens: &mut Tokens, end: usize, rewriter: &DirectiveRewriter) -> bool {
     for set in 1..end.saturating_sub(2) {
-        if tokens.at(set + 1) == "=" && tokens.at(set + 2) == "{" {
-            let selectors = set + 3..closing(tokens, set + 2, end);
-            for selector in phrases(tokens, selectors) {
-                correct(tokens, set, &selector, rewriter);
+        if tokens.at(set + 1) != "=" || tokens.at(set + 2) != "{" {
+            continue;
+        }
+        let (name, selectors) = (tokens.at(set).to_owned(), set + 3..closing(tokens, set + 2, end));
+        let known = KNOWN.iter().find(|(each, _)| *each == name).map_or("", |(_, selectors)| selectors);
+        for selector in phrases(tokens, selectors) {
+            let word = tokens.at(selector.word).to_owned();
+            if !known.split(' ').any(|each| each == word) {
+                tokens.report(
+                    selector.word,
+                    &format!("the selector '{word}' is not supported in the set '{name}'"),
+                );
+                return false;
             }
+            correct(tokens, set, &selector, rewriter);
         }
     }
+    true
 }
 
 fn correct(tokens: &mut Tokens, set: usize, selector: &Phrase, rewriter: &DirectiveRewriter) {

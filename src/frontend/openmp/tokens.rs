@@ -68,8 +68,10 @@ pub fn rewrite_directive(tokens: &mut Tokens, rewriter: &DirectiveRewriter) {
     }
     match words[..] {
         ["requires", ..] => rewriter.required.borrow_mut().extend(words[1..].iter().map(|&word| word.into())),
-        ["metadirective", ..] | ["declare", "variant", ..] | ["begin", "declare", "variant", ..] => {
-            selector::correct_selectors(tokens, end, rewriter)
+        ["metadirective", ..] | ["declare", "variant", ..] | ["begin", "declare", "variant", ..]
+            if !selector::correct_selectors(tokens, end, rewriter) =>
+        {
+            return write_nothing(tokens);
         }
         _ => {}
     }
