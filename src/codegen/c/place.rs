@@ -24,6 +24,8 @@ pub struct Place<'c> {
     pub volatile: bool,
     /// Known to be in this function's own stack.
     pub is_private: bool,
+    /// A scalar variable, so the same storage in every iteration of a loop.
+    pub is_scalar_variable: bool,
 }
 
 /// Some bits of the integer at an address.
@@ -44,6 +46,7 @@ impl<'c> Place<'c> {
             bit_field: None,
             volatile: false,
             is_private: false,
+            is_scalar_variable: false,
         }
     }
 
@@ -68,13 +71,15 @@ impl<'c> FunctionGen<'_, '_, 'c> {
     /// The storage that an expression names. A value is put in a temporary.
     pub fn place(&mut self, id: ExprId) -> Result<Place<'c>> {
         let (unit, expr) = (self.unit, &self.unit[id]);
+        let variable =
+            |place| Place { ty: expr.ty, is_scalar_variable: unit.types.is_scalar(expr.ty), ..place };
         Ok(match expr.kind {
-            ExprKind::Local(var) => Place { ty: expr.ty, ..self.local(var)? },
+            ExprKind::Local(var) => variable(self.local(var)?),
             ExprKind::Global(global) => {
                 let outer = self.locate(expr.span);
                 let address = self.symbol_address(Symbol::Global(global))?;
                 self.locate(outer);
-                Place::at(address, expr.ty, unit[global].align)
+                variable(Place::at(address, expr.ty, unit[global].align))
             }
             ExprKind::Deref { pointer, align, may_alias } => {
                 let aliasing = if may_alias { Aliasing::Anything } else { Aliasing::ByType };
@@ -208,7 +213,9 @@ impl<'c> FunctionGen<'_, '_, 'c> {
         }
         if !place.is_private {
             self.mark_site(access);
-            if let Some(group) = self.access_group {
+            // OpenMP would give each lane its own copy of such a variable, but LLVM would not.
+            let is_reused = place.is_scalar_variable && access.get_opcode() == Op::Store;
+            if let Some(group) = self.access_group.filter(|_| !is_reused) {
                 access
                     .set_metadata(group, self.module.context.get_kind_id("llvm.access.group"))
                     .expect("a node");

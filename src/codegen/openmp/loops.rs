@@ -98,13 +98,13 @@ impl<'u> Lowering<'u> {
                 .map(|(original, variable)| CopyBack { original, copy: self.place_of(build, variable) }),
         );
         let depth = |setting| directive.setting(setting).and_then(|depth| unit.constant(depth));
-        let is_doacross = depth(Setting::Ordered).is_some_and(|depth| depth > 0) && self.is_host();
         self.context.doacross = None;
-        if is_doacross {
+        if depth(Setting::Ordered).is_some_and(|depth| depth > 0) && self.is_host() {
+            // libomp aborts on a doacross loop of one thread in a host team.
+            let has_partners = build.below(build.int(1), self.thread_and_count(build).1);
+            let doacross = cursor.doacross(build.once(statements, "has_partners", has_partners));
             self.context.doacross = Some(
-                cursor
-                    .doacross()
-                    .ok_or_else(|| unit.unsupported(build.span, "a non-rectangular doacross loop"))?,
+                doacross.ok_or_else(|| unit.unsupported(build.span, "a non-rectangular doacross loop"))?,
             );
         }
         if is_scan(directive) {
@@ -156,9 +156,7 @@ impl<'u> Lowering<'u> {
     }
 
     fn with_doacross(&self, build: Builder<'u>, space: &Space, shared: StmtId) -> StmtId {
-        if self.context.doacross.is_none() {
-            return shared;
-        }
+        let Some(doacross) = &self.context.doacross else { return shared };
         let mut statements = Vec::new();
         let bounds = [build.int(0), build.greater(space.total, build.int(1)), build.int(1)];
         let dimension = build.variable(
@@ -166,11 +164,11 @@ impl<'u> Lowering<'u> {
             "dimension",
             build.aggregate(self.record("kmp_dim", "lll"), bounds),
         );
-        statements.push(self.kmpc(
-            build,
-            Routine::DoacrossInit,
-            &[build.int(1), build.address_of(dimension)],
-        ));
-        build.block(statements.into_iter().chain([shared, self.kmpc(build, Routine::DoacrossFini, &[])]))
+        let [begin, end] = [
+            self.kmpc(build, Routine::DoacrossInit, &[build.int(1), build.address_of(dimension)]),
+            self.kmpc(build, Routine::DoacrossFini, &[]),
+        ]
+        .map(|call| build.when(doacross.has_partners, call));
+        build.block(statements.into_iter().chain([begin, shared, end]))
     }
 }

@@ -32,7 +32,11 @@ struct Level {
 
 /// What `ordered` needs to number the iterations of a doacross loop.
 #[derive(Clone)]
-pub struct Doacross(Vec<Level>);
+pub struct Doacross {
+    levels: Vec<Level>,
+    /// Whether there are other threads to wait for.
+    pub has_partners: ExprId,
+}
 
 /// What an iteration is.
 pub struct Iteration {
@@ -295,8 +299,8 @@ impl Cursor {
         build.block(self.levels.iter().rev().map(|level| level.go_to(build, level.count)))
     }
 
-    pub fn doacross(&self) -> Option<Doacross> {
-        self.rows.is_none().then(|| Doacross(self.levels.clone()))
+    pub fn doacross(&self, has_partners: ExprId) -> Option<Doacross> {
+        self.rows.is_none().then(|| Doacross { levels: self.levels.clone(), has_partners })
     }
 }
 
@@ -349,7 +353,7 @@ impl Doacross {
         let (types, long) = (&build.unit.types, build.unit.types.long());
         let (mut number, mut exists) = (build.zero(long), build.int(1));
         for (Level { shape, count }, &distance) in
-            self.0.iter().zip(distances.iter().chain(std::iter::repeat(&0)))
+            self.levels.iter().zip(distances.iter().chain(std::iter::repeat(&0)))
         {
             let moved = match types.as_int(build.type_of(shape.variable)) {
                 Some(_) => build.minus(build.convert(shape.variable, long), shape.lower),

@@ -98,6 +98,6 @@ impl<'u> Lowering<'u> {
             let number = build.variable(&mut statements, "iteration", number);
             statements.push(build.when(exists, self.kmpc(build, routine, &[build.address_of(number)])));
         }
-        Ok(build.block(statements))
+        Ok(build.when(doacross.has_partners, build.block(statements)))
     }
 }

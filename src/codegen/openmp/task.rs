@@ -80,7 +80,13 @@ impl<'u> Lowering<'u> {
         };
         each_task.push(self.spawn(build, directive, &settings, |this, statements| {
             let results = this.privatize_in_task(build, directive, statements)?;
-            Ok(this.work(build, directive, &space, results, &[], statements)?.run(build, share))
+            // The task's copies are in memory, where they would keep the loop from being vectorised.
+            let in_lanes = match directive.is(Leaf::Simd) {
+                true => this.begin_reductions(build, directive, statements)?,
+                false => Vec::new(),
+            };
+            let iterations = this.work(build, directive, &space, results, &[], statements)?.run(build, share);
+            Ok(build.block([iterations, this.end_reductions(build, directive, &in_lanes)]))
         })?);
         statements.push(build.repeat(
             build.below(number, tasks),
