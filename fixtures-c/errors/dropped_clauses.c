@@ -15,6 +15,15 @@ int repeated_set(void);
 #pragma omp declare variant(variant) match(implementation = {extension(other)}) // error: 'other' is not supported
 int unknown_extension(void);
 
+#pragma omp declare variant(variant) match(device = {kind(host) arch(x86 arm)}) // error: names with commas
+int malformed_list(void);
+
+#pragma omp declare variant(variant) match(device = {kind(score(2): host)}) // error: cannot have a score
+int misplaced_score(void);
+
+#pragma omp declare variant(variant) match(target_device = {kind(host)}) // error: only in a metadirective
+int run_time_choice(void);
+
 #pragma omp requires unified_address
 #pragma omp declare variant(variant) match(implementation = {unified_address}) // error: selecting on the requirement
 int requirement(void);

@@ -35,7 +35,8 @@ impl<'t> Importer<'t> {
                     self.unit.types.void_pointer(),
                 ));
             }
-            Some(base) if let Some(variant) = self.variant_for_side(base) => {
+            Some(base) if self.chooses_variant(call) => {
+                let variant = self.variant_for_side(call, base)?;
                 build.function(self.function_of(variant)?)
             }
             _ => self.value(call.child(0))?,

@@ -40,6 +40,13 @@ impl<'t> Importer<'t> {
         if let Some(&known) = self.symbols.get(&decl.canonical()) {
             return Ok(known);
         }
+        // A metadirective's statement is parsed once for each variant, but its static variables exist once.
+        if decl.is_static_local() {
+            let first = *self.static_locals.entry(decl.location()).or_insert(decl);
+            if first != decl {
+                return self.symbol(first);
+            }
+        }
         let definition = definition_of(decl);
         let symbol = match decl.kind() {
             "Function" => {

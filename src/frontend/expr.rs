@@ -67,6 +67,9 @@ impl<'t> Importer<'t> {
                 let place = build.local(self.hoisted_variable(build, "temporary", build.type_of(value)));
                 Ok(build.deref(build.comma(build.assign(place, value), build.address_of(place))))
             }
+            "PseudoObjectExpr" if self.chooses_variant(expr.pseudo_syntax()) => {
+                self.expr(expr.pseudo_syntax())
+            }
             "PseudoObjectExpr" => {
                 // Clang places the call of a variant at the variant's declaration.
                 let result = self.expr(expr.pseudo_result())?;

@@ -29,6 +29,7 @@ pub struct Importer<'t> {
     /// Records that are only pointed to so far. Completing them later keeps the recursion shallow.
     pub incomplete_records: Vec<(Decl<'t>, TypeId)>,
     pub symbols: FxHashMap<Decl<'t>, Symbol>,
+    pub static_locals: FxHashMap<SourceLocation, Decl<'t>>,
     pub library_functions: FxHashMap<String, FunctionId>,
     pub strings: FxHashMap<(&'t [u8], TypeId), GlobalId>,
     pub locals: FxHashMap<Decl<'t>, VarId>,
@@ -87,6 +88,7 @@ pub fn import(tree: &Tree, path: &Path, side: &Side, options: &Options) -> Resul
         types: FxHashMap::default(),
         incomplete_records: Vec::new(),
         symbols: FxHashMap::default(),
+        static_locals: FxHashMap::default(),
         library_functions: FxHashMap::default(),
         strings: FxHashMap::default(),
         locals: FxHashMap::default(),

@@ -88,8 +88,7 @@ pub fn parse(path: &Path, side: &Side, options: &Options) -> Result<Parsed> {
         }
         None => path.metadata().map(|_| ()).map_err(unreadable)?,
     }
-    let rewriter =
-        openmp::DirectiveRewriter { side, options, copied_tokens: 0.into(), required: Vec::new().into() };
+    let rewriter = openmp::DirectiveRewriter::new(side, options);
     let tree = Tree::parse(&Source {
         path,
         prelude: openmp::PRELUDE,

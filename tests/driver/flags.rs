@@ -106,6 +106,10 @@ fn a_system_header_hides_warnings_but_not_a_dropped_clause() {
     assert_eq!(scratch.attempt("ompcc -isystem . -Wall -Werror -DLATER= -c a.c").err, "");
     assert_eq!(scratch.attempt("ompcc -I . -Wall -w -Werror -DLATER= -c a.c").err, "");
     scratch.refuse("ompcc -isystem . '-DLATER=(x)' -c a.c", "a.h:3:27: error: extra tokens");
+    let twice = "#pragma omp declare variant(v) match(user={condition(1)}, user={condition(0)})";
+    let scratch =
+        Scratch::with(&[("a.h", &format!("int v();\n{twice}\nint f();")), ("a.c", "#include <a.h>\n")]);
+    scratch.refuse("ompcc -isystem . -c a.c", "a.h:2:59: error: the set 'user' was used already");
 }
 
 #[test]

@@ -107,13 +107,14 @@ bool same_expression(Tree &tree, const Expr *left, const Expr *right) {
   return first == second;
 }
 
-// Bit 0 of `constructs` puts `target` in the context, and bit 1 `dispatch`.
+// Each octal digit of `constructs` is one that encloses the call, the outermost lowest.
 const Attr *best_variant(Tree &tree, const FunctionDecl *base, uint64_t constructs) {
   using namespace llvm::omp;
-  SmallVector<TraitProperty> traits;
-  if (constructs & 1) traits.push_back(TraitProperty::construct_target_target);
-  if (constructs & 2) traits.push_back(TraitProperty::construct_dispatch_dispatch);
-  TargetOMPContext context(tree.context, [](StringRef) {}, nullptr, traits, -1);
+  using T = TraitProperty;
+  const T traits[] = {T::invalid, T::construct_target_target, T::construct_teams_teams, T::construct_parallel_parallel,
+                      T::construct_for_for, T::construct_simd_simd, T::construct_dispatch_dispatch};
+  SideContext context(tree.context.getTargetInfo(), tree.context.getLangOpts().OpenMPIsTargetDevice);
+  for (; constructs; constructs /= 8) context.addTrait(traits[constructs % 8]);
   SmallVector<const Attr *> variants;
   SmallVector<VariantMatchInfo, 1> selectors;
   for (const FunctionDecl *each : base->redecls())
@@ -346,6 +347,7 @@ GET(Attr, is_indirect, Bool, OMPDeclareTargetDeclAttr, n->getIndirect())
 GET(Attr, indirect_condition, MaybeStmt, OMPDeclareTargetDeclAttr, n->getIndirectExpr())
 GET(Attr, allocator, MaybeStmt, OMPAllocateDeclAttr, n->getAllocator())
 GET(Attr, allocate_alignment, MaybeStmt, OMPAllocateDeclAttr, n->getAlignment())
+GET(Decl, has_variants, Bool, FunctionDecl, llvm::any_of(n->redecls(), [](auto *each) { return each->template hasAttr<OMPDeclareVariantAttr>(); }))
 AT(Decl, best_variant, MaybeAttr, FunctionDecl, best_variant(tree, n, i))
 GET(Attr, variant, Stmt, OMPDeclareVariantAttr, n->getVariantFuncRef())
 LIST(Attr, device_pointer_parameters, Stmt, OMPDeclareVariantAttr, n->adjustArgsNeedDevicePtr())

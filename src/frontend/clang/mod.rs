@@ -12,7 +12,7 @@ use std::ptr::{NonNull, null_mut};
 use clang_sys as sys;
 
 pub use nodes::{Attr, Clause, Decl, SourceLocation, Stmt, Type, Value};
-pub use tokens::{Tokens, is_clause, is_directive, is_trait};
+pub use tokens::{Tokens, is_clause, is_directive, is_property, is_selector};
 
 use crate::diagnostics::{Diagnostic, Error, Location, Result, Severity};
 use nodes::Answer;

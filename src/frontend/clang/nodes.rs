@@ -29,7 +29,7 @@ impl Answer {
 }
 
 /// A position in Clang's encoding.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SourceLocation(pub(super) u32);
 
 impl SourceLocation {

@@ -4,7 +4,6 @@
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/DiagnosticParse.h"
 #include "clang/Basic/SourceManager.h"
-#include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/ASTUnit.h"
 #include "clang/Frontend/TextDiagnostic.h"
 #include "clang/Lex/Preprocessor.h"
@@ -16,6 +15,7 @@ using namespace clang;
 // The tokens from the start of one directive, and those that the parser gets in their place.
 struct Tokens {
   Preprocessor &preprocessor;
+  unsigned depth_of_latest;
   std::vector<Token> read, written;
   std::string spelling;
 };
@@ -49,16 +49,43 @@ bool opens_attributes(Preprocessor &preprocessor, const Token &token) {
   return *next == '[';
 }
 
+void report(Preprocessor &preprocessor, const Token &token, DiagnosticsEngine::Level level, StringRef message) {
+  DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
+  diagnostics.Report(token.getLocation(), diagnostics.getCustomDiagID(level, "%0")) << message;
+}
+
+// Keeps from the parser a directive among other attributes, which the hook has left as it was.
+void refuse_attribute(Preprocessor &preprocessor, Token &token) {
+  if (!preprocessor.getLangOpts().OpenMP || token.isNot(tok::identifier) ||
+      !llvm::is_contained({"directive", "sequence"}, token.getIdentifierInfo()->getName()))
+    return;
+  report(preprocessor, token, DiagnosticsEngine::Fatal, "a directive is supported only in a list of attributes that holds nothing else");
+  token.setIdentifierInfo(preprocessor.getIdentifierInfo("refused"));
+}
+
+// What the words "set selector property" name.
+struct Trait {
+  llvm::omp::TraitSet set;
+  llvm::omp::TraitSelector selector;
+  llvm::omp::TraitProperty property;
+  StringRef name;
+
+  Trait(const char *start, uint64_t length) {
+    auto [set_name, rest] = StringRef(start, length).split(' ');
+    name = rest.split(' ').second;
+    set = llvm::omp::getOpenMPContextTraitSetKind(set_name);
+    selector = llvm::omp::getOpenMPContextTraitSelectorKind(rest.split(' ').first, set);
+    property = llvm::omp::getOpenMPContextTraitPropertyKind(set, selector, name);
+  }
+};
+
 // Ends the parse with an error before the parser can run out of stack, or take for ever.
 struct Limits {
   char *stack_start = static_cast<char *>(__builtin_frame_address(0));
   uint32_t tokens_from_macros = 0;
-  bool is_exceeded = false, follows_scope = false;
+  bool is_exceeded = false;
 
-  const char *problem(Preprocessor &preprocessor, const Token &token, bool is_for_hook) {
-    if (std::exchange(follows_scope, token.is(tok::coloncolon)) && !is_for_hook && preprocessor.getLangOpts().OpenMP &&
-        token.is(tok::identifier) && llvm::is_contained({"directive", "sequence"}, token.getIdentifierInfo()->getName()))
-      return "a directive is supported only in a list of attributes that holds nothing else";
+  const char *problem(Preprocessor &preprocessor, const Token &token) {
     if (stack_start - static_cast<char *>(__builtin_frame_address(0)) > 128 << 20) return "code is nested too deeply";
     if (token.getLocation().isMacroID() && ++tokens_from_macros > 16'000'000)
       return "macros expand to too much: the limit is 16000000 tokens in one file";
@@ -67,10 +94,9 @@ struct Limits {
     return nullptr;
   }
 
-  void check(Preprocessor &preprocessor, Token &token, bool is_for_hook) {
-    if (const char *message = is_exceeded ? nullptr : problem(preprocessor, token, is_for_hook)) {
-      DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
-      diagnostics.Report(token.getLocation(), diagnostics.getCustomDiagID(DiagnosticsEngine::Fatal, "%0")) << message;
+  void check(Preprocessor &preprocessor, Token &token) {
+    if (const char *message = is_exceeded ? nullptr : problem(preprocessor, token)) {
+      report(preprocessor, token, DiagnosticsEngine::Fatal, message);
       is_exceeded = true;
     }
     if (is_exceeded) token.setKind(tok::eof);
@@ -79,29 +105,17 @@ struct Limits {
 
 // Clang tries each member access in a target region as a map item, and complains of `f().member` although it
 // then goes on. So those errors count only while a directive's own clauses are being parsed.
-struct ImplicitMapErrors {
-  tok::TokenKind previous = tok::unknown;
-
-  // The parser looks one token ahead, so it is at the one before.
-  void follow(DiagnosticsEngine &diagnostics, const Token &token) {
-    tok::TokenKind current = std::exchange(previous, token.getKind());
-    if (current != tok::annot_pragma_openmp && current != tok::annot_pragma_openmp_end) return;
-    auto severity = current == tok::annot_pragma_openmp ? diag::Severity::Error : diag::Severity::Ignored;
-    for (auto id : {diag::err_omp_non_lvalue_in_map_or_motion_clauses,
-                    diag::err_omp_expected_named_var_member_or_array_expression})
-      diagnostics.setSeverity(id, severity, {});
-  }
-};
+void hide_implicit_map_errors(DiagnosticsEngine &diagnostics, tok::TokenKind current) {
+  if (current != tok::annot_pragma_openmp && current != tok::annot_pragma_openmp_end) return;
+  auto severity = current == tok::annot_pragma_openmp ? diag::Severity::Error : diag::Severity::Ignored;
+  for (auto id : {diag::err_omp_non_lvalue_in_map_or_motion_clauses, diag::err_omp_expected_named_var_member_or_array_expression})
+    diagnostics.setSeverity(id, severity, {});
+}
 
 // The warnings with which the parser drops a part of a directive, and so changes its meaning.
 constexpr unsigned dropping_warnings[] = {
     diag::warn_omp_extra_tokens_at_eol,
     diag::warn_omp_more_one_device_type_clause,
-    diag::warn_omp_ctx_incompatible_selector_for_set,
-    diag::warn_omp_ctx_selector_without_properties,
-    diag::warn_omp_declare_variant_ctx_mutiple_use,
-    diag::warn_omp_declare_variant_ctx_not_a_selector,
-    diag::warn_omp_declare_variant_ctx_not_a_set,
     diag::warn_omp_declare_variant_string_literal_or_identifier,
     diag::warn_omp_declare_variant_score_not_constant,
 };
@@ -109,13 +123,12 @@ constexpr unsigned dropping_warnings[] = {
 // Makes those errors, whatever flags and pragmas say. -w and system headers would hide even promoted warnings,
 // so they are lifted here and applied in `is_silenced`.
 struct DroppedParts {
-  bool is_starting = false;
   // -Werror, while a system header's directive is being read.
   std::optional<bool> saved_promotion;
 
-  void follow(Preprocessor &preprocessor, const Token &token) {
+  void follow(Preprocessor &preprocessor, tok::TokenKind current, const Token &token) {
     DiagnosticsEngine &engine = preprocessor.getDiagnostics();
-    if (std::exchange(is_starting, token.is(tok::annot_pragma_openmp))) {
+    if (current == tok::annot_pragma_openmp) {
       for (unsigned id : dropping_warnings) engine.setSeverity(id, diag::Severity::Error, {});
       // For good, as `declare variant` is parsed after its function.
       if (engine.getIgnoreAllWarnings()) {
@@ -146,11 +159,11 @@ extern "C" {
 void ompcc_watch_directives(void *translation_unit, void (*rewrite)(void *, Tokens &), void *state) {
   Preprocessor &preprocessor = unit_of(translation_unit).getPreprocessor();
   GpuTraits::match_the_host(preprocessor.getTargetInfo());
-  preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false, limits = Limits(),
-                                maps = ImplicitMapErrors(), dropped = DroppedParts()](const Token &seen) mutable {
+  preprocessor.setTokenWatcher([&preprocessor, rewrite, state, busy = false, limits = Limits(), dropped = DroppedParts(),
+                                current = tok::unknown, depth_of_latest = 0u](const Token &seen) mutable {
     Token &token = const_cast<Token &>(seen);
     auto pass_through_hook = [&] {
-      Tokens tokens{preprocessor, {token}, {}, {}};
+      Tokens tokens{preprocessor, depth_of_latest, {token}, {}, {}};
       busy = true;
       rewrite(state, tokens);
       busy = false;
@@ -160,11 +173,14 @@ void ompcc_watch_directives(void *translation_unit, void (*rewrite)(void *, Toke
       preprocessor.EnterTokenStream(std::move(rest), tokens.written.size() - 1, true, false);
     };
     if (!busy && opens_attributes(preprocessor, token)) pass_through_hook();
-    limits.check(preprocessor, token, busy);
+    limits.check(preprocessor, token);
     if (busy) return;
-    maps.follow(preprocessor.getDiagnostics(), token);
+    // The parser looks one token ahead, so `current`, the one before, is where it is.
+    if (current == tok::coloncolon) refuse_attribute(preprocessor, token);
+    if (current == tok::annot_pragma_openmp) depth_of_latest = open_directives(preprocessor);
+    hide_implicit_map_errors(preprocessor.getDiagnostics(), current);
     if (token.is(tok::annot_pragma_openmp)) pass_through_hook();
-    dropped.follow(preprocessor, token);
+    dropped.follow(preprocessor, std::exchange(current, token.getKind()), token);
   });
 }
 
@@ -202,10 +218,21 @@ void ompcc_tokens_set_version(Tokens &tokens, uint32_t version) {
   const_cast<LangOptions &>(tokens.preprocessor.getLangOpts()).OpenMP = version;
 }
 
-void ompcc_tokens_report(Tokens &tokens, uint64_t index, const char *start, uint64_t length) {
-  DiagnosticsEngine &diagnostics = tokens.preprocessor.getDiagnostics();
-  diagnostics.Report(tokens.read.at(index).getLocation(), diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
-      << StringRef(start, length);
+void ompcc_tokens_report(Tokens &tokens, uint64_t index, bool is_error, const char *start, uint64_t length) {
+  report(tokens.preprocessor, tokens.read.at(index), is_error ? DiagnosticsEngine::Error : DiagnosticsEngine::Warning, {start, length});
+}
+
+uint32_t ompcc_tokens_depth(Tokens &tokens) { return open_directives(tokens.preprocessor); }
+
+uint32_t ompcc_tokens_depth_of_latest(Tokens &tokens) { return tokens.depth_of_latest; }
+
+bool ompcc_tokens_holds(Tokens &tokens, bool of_host, const char *start, uint64_t length) {
+  const TargetInfo *host = of_host ? tokens.preprocessor.getAuxTargetInfo() : nullptr;
+  SideContext context(host ? *host : tokens.preprocessor.getTargetInfo(),
+                      !of_host && tokens.preprocessor.getLangOpts().OpenMPIsTargetDevice);
+  Trait trait(start, length);
+  return trait.selector == llvm::omp::TraitSelector::device_isa ? context.matchesISATrait(trait.name)
+                                                                : context.ActiveTraits.test(unsigned(trait.property));
 }
 
 // Whether the word names a clause, of any directive in any version.
@@ -218,15 +245,17 @@ bool ompcc_is_directive(const char *start, uint64_t length) {
   return llvm::omp::getOpenMPDirectiveKind(StringRef(start, length)) != llvm::omp::OMPD_unknown;
 }
 
-// Whether the words are a set, a selector and one of its properties.
-bool ompcc_is_trait(const char *start, uint64_t length) {
-  using namespace llvm::omp;
-  auto [set_name, rest] = StringRef(start, length).split(' ');
-  auto [selector_name, name] = rest.split(' ');
-  TraitSet set = getOpenMPContextTraitSetKind(set_name);
-  TraitSelector selector = getOpenMPContextTraitSelectorKind(selector_name, set);
-  TraitProperty property = getOpenMPContextTraitPropertyKind(set, selector, name);
-  return property != TraitProperty::invalid && isValidTraitPropertyForTraitSetAndSelector(property, selector, set);
+bool ompcc_is_selector(const char *start, uint64_t length) {
+  Trait trait(start, length);
+  bool allows_score, needs_property;
+  return llvm::omp::isValidTraitSelectorForTraitSet(trait.selector, trait.set, allows_score, needs_property) &&
+         trait.selector != llvm::omp::TraitSelector::invalid;
+}
+
+bool ompcc_is_property(const char *start, uint64_t length) {
+  Trait trait(start, length);
+  return trait.property != llvm::omp::TraitProperty::invalid &&
+         llvm::omp::isValidTraitPropertyForTraitSetAndSelector(trait.property, trait.selector, trait.set);
 }
 
 Tree *ompcc_tree_new(void *translation_unit) {

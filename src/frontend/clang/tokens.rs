@@ -1,10 +1,11 @@
 //! The hook that lets a directive's tokens be changed before the parser sees them.
 
 use std::ffi::c_void;
+use std::ops::Range;
 use std::ptr::NonNull;
 
 use clang_sys as sys;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::nodes::Answer;
 
@@ -18,10 +19,20 @@ unsafe extern "C" {
     fn ompcc_tokens_write(tokens: NonNull<c_void>, index: u64);
     fn ompcc_tokens_write_new(tokens: NonNull<c_void>, index: u64, text: *const u8, length: usize);
     fn ompcc_tokens_set_version(tokens: NonNull<c_void>, version: u32);
-    fn ompcc_tokens_report(tokens: NonNull<c_void>, index: u64, text: *const u8, length: usize);
+    fn ompcc_tokens_report(
+        tokens: NonNull<c_void>,
+        index: u64,
+        is_error: bool,
+        text: *const u8,
+        length: usize,
+    );
+    fn ompcc_tokens_depth(tokens: NonNull<c_void>) -> u32;
+    fn ompcc_tokens_depth_of_latest(tokens: NonNull<c_void>) -> u32;
+    fn ompcc_tokens_holds(tokens: NonNull<c_void>, of_host: bool, text: *const u8, length: usize) -> bool;
     fn ompcc_is_clause(text: *const u8, length: usize) -> bool;
     fn ompcc_is_directive(text: *const u8, length: usize) -> bool;
-    fn ompcc_is_trait(text: *const u8, length: usize) -> bool;
+    fn ompcc_is_selector(text: *const u8, length: usize) -> bool;
+    fn ompcc_is_property(text: *const u8, length: usize) -> bool;
 }
 
 pub(super) struct Hook<'h> {
@@ -38,13 +49,8 @@ impl<'h> Hook<'h> {
 /// libclang calls this for each declaration; the first is the prelude's.
 pub(super) extern "C" fn install_hook(hook: sys::CXClientData, declaration: *const sys::CXIdxDeclInfo) {
     extern "C" fn rewrite(hook: *mut c_void, raw: NonNull<c_void>) {
-        let mut tokens = Tokens {
-            raw,
-            spellings: Vec::new(),
-            insertions: FxHashMap::default(),
-            omitted: FxHashSet::default(),
-            has_written: false,
-        };
+        let mut tokens =
+            Tokens { raw, spellings: Vec::new(), replacements: FxHashMap::default(), has_written: false };
         // SAFETY: the hook outlives the parse.
         (unsafe { &*hook.cast::<Hook>() }.rewrite)(&mut tokens);
         assert!(tokens.has_written, "the parser needs a token");
@@ -65,8 +71,7 @@ pub(super) extern "C" fn install_hook(hook: sys::CXClientData, declaration: *con
 pub struct Tokens {
     raw: NonNull<c_void>,
     spellings: Vec<String>,
-    insertions: FxHashMap<usize, String>,
-    omitted: FxHashSet<usize>,
+    replacements: FxHashMap<usize, String>,
     has_written: bool,
 }
 
@@ -98,11 +103,9 @@ impl Tokens {
     /// Passes tokens on to the parser.
     pub fn write(&mut self, indices: impl IntoIterator<Item = usize>) {
         for index in indices {
-            if self.omitted.contains(&index) {
-                continue;
-            }
-            if let Some(text) = self.insertions.get(&index).cloned() {
+            if let Some(text) = self.replacements.get(&index).cloned() {
                 self.write_new(index, &text);
+                continue;
             }
             // SAFETY: the index is of a token that has been read.
             unsafe { ompcc_tokens_write(self.raw, self.clamp(index)) };
@@ -119,14 +122,32 @@ impl Tokens {
         }
     }
 
-    /// Has new tokens go before the one at `index`, whenever that is written.
-    pub fn insert_before(&mut self, index: usize, text: String) {
-        self.insertions.insert(index, text);
+    pub fn has_written(&self) -> bool {
+        self.has_written
     }
 
-    /// Keeps a token from the parser, even when it is written.
-    pub fn omit(&mut self, index: usize) {
-        self.omitted.insert(index);
+    /// Has new tokens stand in for these, whenever they are written.
+    pub fn replace(&mut self, indices: Range<usize>, mut text: &str) {
+        self.replacements.extend(indices.map(|index| (index, std::mem::take(&mut text).into())));
+    }
+
+    /// How many directives the parser is inside.
+    pub fn depth(&self) -> usize {
+        // SAFETY: the tokens are alive.
+        unsafe { ompcc_tokens_depth(self.raw) as usize }
+    }
+
+    /// How many directives were around the latest that the parser began.
+    pub fn depth_of_latest(&self) -> usize {
+        // SAFETY: the tokens are alive.
+        unsafe { ompcc_tokens_depth_of_latest(self.raw) as usize }
+    }
+
+    /// Whether a property of a context selector is true of the side being parsed, or of the host.
+    pub fn holds(&self, set: &str, selector: &str, property: &str, of_host: bool) -> bool {
+        let words = format!("{set} {selector} {property}");
+        // SAFETY: the tokens are alive, and the text is valid for its length.
+        unsafe { ompcc_tokens_holds(self.raw, of_host, words.as_ptr(), words.len()) }
     }
 
     /// Makes the parser follow a version of OpenMP from here on.
@@ -137,8 +158,22 @@ impl Tokens {
 
     /// Reports an error at a token.
     pub fn report(&mut self, index: usize, message: &str) {
+        self.diagnose(index, true, message);
+    }
+
+    /// Reports an error, and gives no result.
+    pub fn refuse<T>(&mut self, index: usize, message: &str) -> Option<T> {
+        self.report(index, message);
+        None
+    }
+
+    pub fn warn(&mut self, index: usize, message: &str) {
+        self.diagnose(index, false, message);
+    }
+
+    fn diagnose(&mut self, index: usize, is_error: bool, message: &str) {
         // SAFETY: the index is of a token that has been read.
-        unsafe { ompcc_tokens_report(self.raw, self.clamp(index), message.as_ptr(), message.len()) }
+        unsafe { ompcc_tokens_report(self.raw, self.clamp(index), is_error, message.as_ptr(), message.len()) }
     }
 
     fn clamp(&self, index: usize) -> u64 {
@@ -158,9 +193,16 @@ pub fn is_directive(name: &str) -> bool {
     unsafe { ompcc_is_directive(name.as_ptr(), name.len()) }
 }
 
-/// Whether Clang knows this property of a context selector.
-pub fn is_trait(set: &str, selector: &str, property: &str) -> bool {
+/// Whether Clang knows this selector in this set.
+pub fn is_selector(set: &str, selector: &str) -> bool {
+    let words = format!("{set} {selector}");
+    // SAFETY: the text is valid for its length.
+    unsafe { ompcc_is_selector(words.as_ptr(), words.len()) }
+}
+
+/// Whether Clang knows this property of a selector.
+pub fn is_property(set: &str, selector: &str, property: &str) -> bool {
     let words = format!("{set} {selector} {property}");
     // SAFETY: the text is valid for its length.
-    unsafe { ompcc_is_trait(words.as_ptr(), words.len()) }
+    unsafe { ompcc_is_property(words.as_ptr(), words.len()) }
 }

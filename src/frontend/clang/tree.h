@@ -2,6 +2,8 @@
 #pragma once
 
 #include "clang/AST/ASTContext.h"
+#include "clang/Basic/TargetInfo.h"
+#include "llvm/Frontend/OpenMP/OMPContext.h"
 #include "llvm/Support/StringSaver.h"
 #include <deque>
 
@@ -36,4 +38,14 @@ struct Answer {
   Answer(const llvm::APInt &low) : first(low.extractBitsAsZExtValue(64, 0)), second(low.extractBitsAsZExtValue(64, 64)) {}
   template <class Number, class = std::enable_if_t<std::is_integral_v<Number> || std::is_enum_v<Number>>>
   Answer(Number number) : first(static_cast<uint64_t>(number)) {}
+};
+
+// The traits of one side, for context selectors. An `isa` is a feature or the processor.
+struct SideContext : llvm::omp::OMPContext {
+  const clang::TargetOptions &options;
+
+  SideContext(const clang::TargetInfo &target, bool is_device)
+      : OMPContext(is_device, target.getTriple(), {}, -1), options(target.getTargetOpts()) {}
+
+  bool matchesISATrait(llvm::StringRef name) const override { return name == options.CPU || options.FeatureMap.lookup(name); }
 };

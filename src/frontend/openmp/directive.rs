@@ -44,7 +44,12 @@ impl<'t> Importer<'t> {
             (_, None) => None,
             ("atomic", Some(body)) => Some(self.atomic_body(build, stmt, body, &mut directive)?),
             ("dispatch", Some(body)) => Some(self.dispatched_call(build, &written, body)?),
-            (_, Some(body)) => Some(self.statement(body)?),
+            (_, Some(body)) => {
+                self.openmp.directives.push(name);
+                let body = self.statement(body);
+                self.openmp.directives.pop();
+                Some(body?)
+            }
         };
         Ok(build.directive(directive))
     }

@@ -1,12 +1,15 @@
 //! OpenMP directives, clauses and declarations, as the user wrote them.
 
 mod attribute;
+mod candidates;
 mod clause;
+mod context;
 mod declare;
 mod directive;
 mod item;
 mod metadirective;
 mod selector;
+mod statement;
 mod tokens;
 mod variant;
 
@@ -26,6 +29,8 @@ pub struct OpenMpState<'t> {
     file_scope_default_mappers: Vec<Decl<'t>>,
     /// The default mappers in scope, innermost last.
     pub default_mappers: Vec<Decl<'t>>,
+    /// The names of the directives around what is being imported.
+    directives: Vec<&'t str>,
     /// `requires self_maps`.
     self_maps: bool,
     /// The storage of the `atomic` construct being imported, and the local that stands for it.

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
+use super::context::OpenDirectives;
 use super::{attribute, metadirective, selector};
 use crate::device::Side;
 use crate::frontend::Options;
@@ -45,6 +46,19 @@ pub struct DirectiveRewriter<'a> {
     pub copied_tokens: Cell<usize>,
     /// The clauses of the `requires` directives so far.
     pub required: RefCell<Vec<String>>,
+    pub open: RefCell<OpenDirectives>,
+}
+
+impl<'a> DirectiveRewriter<'a> {
+    pub fn new(side: &'a Side, options: &'a Options) -> Self {
+        Self {
+            side,
+            options,
+            copied_tokens: 0.into(),
+            required: RefCell::default(),
+            open: RefCell::default(),
+        }
+    }
 }
 
 /// Passes one directive, or one list of attributes, on to the parser.
@@ -52,6 +66,7 @@ pub fn rewrite_directive(tokens: &mut Tokens, rewriter: &DirectiveRewriter) {
     if tokens.at(0) != Tokens::START {
         return attribute::rewrite(tokens);
     }
+    rewriter.open.borrow_mut().place_latest(tokens.depth_of_latest());
     let end = end_of_directive(tokens, 0);
     let phrases = phrases(tokens, 1..end);
     let words: Vec<String> = phrases.iter().map(|phrase| tokens.at(phrase.word).to_owned()).collect();
@@ -59,7 +74,7 @@ pub fn rewrite_directive(tokens: &mut Tokens, rewriter: &DirectiveRewriter) {
     // Commas between clauses mean nothing, and Clang refuses one before the first.
     for phrase in &phrases {
         if tokens.at(phrase.word - 1) == "," {
-            tokens.omit(phrase.word - 1);
+            tokens.replace(phrase.word - 1..phrase.word, "");
         }
     }
     if rewriter.options.openmp_version.is_none() {
@@ -67,50 +82,54 @@ pub fn rewrite_directive(tokens: &mut Tokens, rewriter: &DirectiveRewriter) {
         tokens.set_version(if is_old { 51 } else { DEFAULT_VERSION });
     }
     match words[..] {
-        ["requires", ..] => rewriter.required.borrow_mut().extend(words[1..].iter().map(|&word| word.into())),
-        ["metadirective", ..] | ["declare", "variant", ..] | ["begin", "declare", "variant", ..]
-            if !selector::correct_selectors(tokens, end, rewriter) =>
-        {
-            return write_nothing(tokens);
-        }
-        _ => {}
-    }
-    match words[..] {
-        ["metadirective", ..] => return metadirective::rewrite(tokens, &phrases[1..], end, rewriter),
+        ["metadirective", ..] => return metadirective::wait_for_parser(tokens, end),
+        [metadirective::REACHED, ..] => return metadirective::rewrite(tokens, &phrases[1..], end, rewriter),
         ["taskgraph", ..] => return write_taskgraph(tokens, &phrases[1..], end),
-        ["declare", "target" | "simd" | "variant" | "reduction", ..] | ["begin" | "end" | "assumes", ..] => {}
-        _ if !check_clauses(tokens, &phrases) => return write_nothing(tokens),
-        _ => {}
+        ["declare", "variant", ..] | ["begin", "declare", "variant", ..] => {
+            for (clause, _) in phrases.iter().zip(&words).filter(|&(_, &word)| word == "match") {
+                let Some(selectors) = selector::read(tokens, clause.arguments.clone(), rewriter) else {
+                    return write_nothing(tokens);
+                };
+                // Clang would settle it at compile time, for whichever device it last heard of.
+                if let Some(dynamic) = selectors.iter().find(|each| each.set == "target_device") {
+                    tokens.report(dynamic.token, "'target_device' is supported only in a metadirective");
+                }
+                selector::replace_unknown_properties(tokens, &selectors);
+            }
+        }
+        ["declare", "target" | "simd" | "reduction", ..] | ["begin" | "end" | "assumes", ..] => {}
+        _ => {
+            let Some(name) = checked_name(tokens, &phrases) else { return write_nothing(tokens) };
+            if name == "requires" {
+                rewriter.required.borrow_mut().extend(words[1..].iter().map(|&word| word.into()));
+            }
+            respell_clauses(tokens, &name, &phrases, &words);
+            rewriter.open.borrow_mut().open(name);
+        }
     }
-    tokens.write([0]);
-    let mut next = 1;
-    for (phrase, word) in phrases.iter().zip(&words) {
+    tokens.write(0..end + 1);
+}
+
+/// Puts valid clauses that Clang would refuse into forms that it takes.
+fn respell_clauses(tokens: &mut Tokens, directive: &str, phrases: &[Phrase], words: &[&str]) {
+    for (phrase, &word) in phrases.iter().zip(words) {
         let inside = phrase.arguments.clone();
-        let last = inside.end.saturating_sub(1);
-        match (&words[..], *word) {
+        match (directive, word) {
             // Clang refuses to update a `static` variable, which its devices do not export; but it only
             // looks at the first motion clause.
-            (["target", "update", ..], "to" | "from") if next == 1 => {
-                tokens.write(next..phrase.word);
-                tokens.write_new(phrase.word, &format!("to ( {PLACEHOLDER} )"));
-                next = phrase.word;
+            ("target update", "to" | "from") => {
+                return tokens.replace(phrase.word..phrase.word + 1, &format!("to ( {PLACEHOLDER} ) {word}"));
             }
             // Clang cannot read the condition of an assumption, and no assumption is used.
-            (
-                ["assume", ..],
-                "no_openmp" | "no_openmp_constructs" | "no_openmp_routines" | "no_parallelism",
-            ) => phrase.tokens().skip(1).for_each(|index| tokens.omit(index)),
-            (["ordered", ..], "doacross")
-                if tokens.at(inside.start) == "source" && tokens.at(last) != ":" =>
-            {
-                tokens.write(next..inside.start + 1);
-                tokens.write_new(inside.start, ":");
-                next = inside.end;
+            ("assume", "no_openmp" | "no_openmp_constructs" | "no_openmp_routines" | "no_parallelism") => {
+                tokens.replace(phrase.tokens(), word)
+            }
+            ("ordered", "doacross") if tokens.at(inside.start) == "source" => {
+                tokens.replace(inside, "source :")
             }
             _ => {}
         }
     }
-    tokens.write(next..end + 1);
 }
 
 /// A `taskgraph` that keeps no record, as the specification allows, is its block in a taskgroup.
@@ -141,34 +160,30 @@ pub fn write_nothing(tokens: &mut Tokens) {
     tokens.write_new(0, ";");
 }
 
-/// Reports the first clause that the parser must not see.
-pub fn check_clauses(tokens: &mut Tokens, phrases: &[Phrase]) -> bool {
+/// The directive's name, unless this has reported it, or a clause that the parser must not see.
+pub fn checked_name(tokens: &mut Tokens, phrases: &[Phrase]) -> Option<String> {
     let words: Vec<String> = phrases.iter().map(|phrase| tokens.at(phrase.word).to_owned()).collect();
     let bare_words = phrases.iter().take_while(|phrase| phrase.tokens().len() == 1).count();
     let mut lengths = (1..=words.len().min(bare_words + 1).min(LONGEST_NAME)).rev();
     let Some(mut name_length) = lengths.find(|&length| is_directive(&words[..length].join(" "))) else {
-        if let (Some(phrase), Some(word)) = (phrases.first(), words.first()) {
-            tokens.report(phrase.word, &format!("the '{word}' directive is not supported"));
-        }
-        return phrases.is_empty();
+        let Some(first) = phrases.first() else { return Some(String::new()) };
+        return tokens.refuse(first.word, &format!("the '{}' directive is not supported", words[0]));
     };
-    if words[0].starts_with("cancel")
-        && words.get(name_length).is_some_and(|construct| is_directive(construct))
-    {
+    let name = words[..name_length].join(" ");
+    if name.starts_with("cancel") && words.get(name_length).is_some_and(|construct| is_directive(construct)) {
         name_length += 1;
     }
     let is_readable = |word: &String| READABLE_CLAUSES.split_whitespace().any(|each| each == word);
     let Some((phrase, word)) =
         phrases.iter().zip(&words).skip(name_length).find(|(_, word)| !is_readable(word))
     else {
-        return true;
+        return Some(name);
     };
     let message = match is_clause(word) {
         true => format!("the '{word}' clause is not supported on this directive"),
         false => format!("'{word}' is not an OpenMP clause"),
     };
-    tokens.report(phrase.word, &message);
-    false
+    tokens.refuse(phrase.word, &message)
 }
 
 /// Whether the directive uses a spelling that version 5.2 dropped.

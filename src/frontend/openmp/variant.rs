@@ -1,23 +1,45 @@
-//! The choice of a `declare variant` where Clang does not make it: in called functions and under `dispatch`.
+//! The choice of a `declare variant` where Clang does not make it: in device code and under `dispatch`.
 
+use super::context::{CONSTRUCTS, constructs};
 use crate::cir::{Builder, ExprId, Function, StmtId, Symbol, SymbolInfo, TypeId};
 use crate::device::Side;
 use crate::diagnostics::Result;
 use crate::frontend::clang::{self, Attr, Decl, Stmt};
 use crate::frontend::import::Importer;
 
-/// The constructs that `best_variant` can put in the context.
-const IN_TARGET: usize = 1;
-const IN_DISPATCH: usize = 2;
+/// The most that `best_variant` can be told of.
+const MOST_CONSTRUCTS: usize = 21;
 
 impl<'t> Importer<'t> {
-    /// The variant that a call on this side goes to, if Clang chose none: all device code is in a target region.
-    pub fn variant_for_side(&mut self, base: Decl<'t>) -> Option<Decl<'t>> {
-        let variant = variant_of(base.best_variant(IN_TARGET).filter(|_| *self.side != Side::Host)?)?;
+    /// Whether ompcc chooses the variant of this call. Clang would forget that device code is in a target region.
+    pub fn chooses_variant(&self, call: Stmt<'t>) -> bool {
+        *self.side != Side::Host && call.direct_callee().is_some_and(Decl::has_variants)
+    }
+
+    /// The function that a call of `base` goes to here.
+    pub fn variant_for_side(&mut self, call: Stmt<'t>, base: Decl<'t>) -> Result<Decl<'t>> {
+        let variant = self.best_variant(call, base, None)?.and_then(variant_of);
         // A variant may call its base function.
         let caller = self.function.id.map(Symbol::Function);
-        Some(variant)
-            .filter(|variant| caller.is_none() || self.symbols.get(&variant.canonical()).copied() != caller)
+        let is_caller =
+            |variant: &Decl| caller.is_some() && self.symbols.get(&variant.canonical()).copied() == caller;
+        Ok(variant.filter(|variant| !is_caller(variant)).unwrap_or(base))
+    }
+
+    fn best_variant(
+        &mut self,
+        call: Stmt<'t>,
+        base: Decl<'t>,
+        innermost: Option<&str>,
+    ) -> Result<Option<Attr<'t>>> {
+        let around =
+            constructs(self.openmp.directives.iter().copied().chain(innermost), *self.side != Side::Host);
+        if around.len() > MOST_CONSTRUCTS {
+            let what = format!("choosing a variant inside more than {MOST_CONSTRUCTS} constructs");
+            return Err(self.unsupported(call.location(), what));
+        }
+        let digits = around.iter().rev().filter_map(|name| CONSTRUCTS.iter().position(|each| each == name));
+        Ok(base.best_variant(digits.fold(0, |number, digit| number * 8 + digit + 1)))
     }
 
     /// The statement of a `dispatch` construct: `call;` or `place = call;`.
@@ -46,12 +68,12 @@ impl<'t> Importer<'t> {
             clauses.iter().filter(move |clause| clause.name() == name).flat_map(|clause| clause.operands())
         };
         let device_pointers: Vec<_> = operands("is_device_ptr").collect();
-        let context = if *self.side == Side::Host { 0 } else { IN_TARGET };
+        let dispatched = self.best_variant(call, base, Some("dispatch"))?;
         let call_of = |this: &mut Self, variant| {
             this.call_variant(build, call, base, variant, &arguments, &device_pointers)
         };
-        let mut result = call_of(self, base.best_variant(context | IN_DISPATCH))?;
-        for (clause, variant) in [("nocontext", base.best_variant(context)), ("novariants", None)] {
+        let mut result = call_of(self, dispatched)?;
+        for (clause, variant) in [("nocontext", self.best_variant(call, base, None)?), ("novariants", None)] {
             if let Some(condition) = operands(clause).next() {
                 result = build.select(self.clause_value(condition)?, call_of(self, variant)?, result);
             }

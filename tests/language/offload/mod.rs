@@ -29,19 +29,21 @@ fn passes(seed: u64) -> bool {
     let [main, helpers] = Generator::new(seed).program();
     let scratch = Scratch::with(&[("main.c", &main), ("helpers.c", &helpers)]);
     let lanes = format!("OMPCC_VGPU_WARP={} OMPCC_VGPU_SEED={seed} OMP_NUM_THREADS=3", 32 << (seed % 2));
-    let check = |level: u64, devices| {
-        let build = format!("ompcc -w --verify -O{level} --offload-device={devices} main.c helpers.c");
+    let check = |level: &str, devices| {
+        let build = format!("ompcc -w --verify {level} --offload-device={devices} main.c helpers.c");
         // A GPU's thousands of teams take long to simulate.
         let teams = if devices == "cpu" { "" } else { "OMP_NUM_TEAMS=12" };
         format!("{build}; {lanes} {teams} timeout 30 ./a.out > got; diff expected got")
     };
-    let gpu_level = if seed.is_multiple_of(3) { 2 } else { 0 };
+    let [with_gpus, without] = if seed.is_multiple_of(3) { ["-O2", "-O0"] } else { ["-O0", "-O2"] };
     let commands = [
         "gcc -w main.c helpers.c; ./a.out > expected".to_owned(),
-        check(0, "cpu"),
-        check(2, "cpu"),
-        check(2 - gpu_level, "vgpu"),
-        check(gpu_level, "vgpu,amdgcn,nvptx"),
+        check("-O0", "cpu"),
+        check("-O2", "cpu"),
+        // Wider vectors and masks let the vectoriser act on more of what it is promised.
+        check("-O3 -march=native", "cpu"),
+        check(without, "vgpu"),
+        check(with_gpus, "vgpu,amdgcn,nvptx"),
     ];
     let outcome =
         commands.iter().try_for_each(|line| scratch.check_or_keep(&format!("offload-{seed}"), line));
