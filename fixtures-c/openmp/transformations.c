@@ -31,8 +31,30 @@ static int transformed(void) {
   return failures;
 }
 
+static int final_values(void) {
+  int failures = 0, i = -1, j = -1, none = 0;
+#pragma omp tile sizes(2, 3)
+  for (i = 0; i < 5; i += 2)
+    for (j = 7; j > 0; j--) {}
+  CHECK(i == 6 && j == 0);
+#pragma omp interchange
+  for (i = 3; i < none; i++)
+    for (j = 0; j < 9; j++) {}
+  CHECK(i == 3 && j == 0);
+#pragma omp unroll partial(2)
+#pragma omp reverse
+  for (i = 0; i <= 10; i++) {}
+  CHECK(i == 11);
+#pragma omp parallel for lastprivate(i) num_threads(3)
+#pragma omp tile sizes(4)
+  for (i = 1; i < 30; i += 3) {}
+  CHECK(i == 31);
+  return failures;
+}
+
 int main(void) {
   int failures = 0;
   EVERYWHERE(transformed);
+  EVERYWHERE(final_values);
   return failures;
 }

@@ -11,22 +11,27 @@ use crate::diagnostics::Result;
 /// Loops, outermost first, and the body of the innermost.
 pub struct Nest {
     pub loops: Vec<CanonicalLoop>,
+    /// Those, and the loops that transformations made them from.
+    pub affected: Vec<CanonicalLoop>,
     pub body: StmtId,
 }
 
 /// Takes `depth` loops out of `stmt`. Code between them sinks into the body, as the specification lets it
 /// run once for every iteration.
 pub fn take_nest(unit: &Unit, stmt: StmtId, depth: usize) -> Result<Nest> {
-    let (mut loops, mut body) = (Vec::new(), stmt);
+    let (mut loops, mut affected, mut body) = (Vec::new(), Vec::new(), stmt);
     let (mut before, mut after) = (Vec::new(), Vec::new());
     while loops.len() < depth {
         let span = unit[body].span;
         match &unit[body].kind {
             StmtKind::Loop(source) => {
                 loops.push(canonical(unit, source, span)?);
+                affected.extend(loops.last().cloned());
                 body = source.body;
             }
-            StmtKind::Omp(transformation) => body = transform::apply(unit, transformation, span)?,
+            StmtKind::Omp(transformation) => {
+                body = transform::apply(unit, transformation, span, &mut affected)?
+            }
             StmtKind::Block(statements)
                 if let Some(index) = statements.iter().position(|&each| holds_loop(unit, each)) =>
             {
@@ -38,7 +43,7 @@ pub fn take_nest(unit: &Unit, stmt: StmtId, depth: usize) -> Result<Nest> {
         }
     }
     if before.is_empty() && after.is_empty() {
-        return Ok(Nest { loops, body });
+        return Ok(Nest { loops, affected, body });
     }
     let build = unit.at(unit[body].span);
     let mut changed = changed_variables(unit, build.block(before.clone()));
@@ -60,7 +65,25 @@ pub fn take_nest(unit: &Unit, stmt: StmtId, depth: usize) -> Result<Nest> {
             ));
         }
     }
-    Ok(Nest { loops, body: build.block(before.into_iter().chain([run_once(build, body)]).chain(after)) })
+    Ok(Nest {
+        loops,
+        affected,
+        body: build.block(before.into_iter().chain([run_once(build, body)]).chain(after)),
+    })
+}
+
+/// Gives the wanted variables of a rectangular nest the values that its loops would leave in them.
+pub fn final_values(
+    build: Builder,
+    loops: &[CanonicalLoop],
+    is_wanted: impl Fn(&CanonicalLoop) -> bool,
+) -> Option<StmtId> {
+    loops.iter().rfold(None, |inner, each| {
+        let count = trip_count(build, each, build.unit.types.size());
+        let own = is_wanted(each).then(|| build.set(each.variable, value_at(build, each, count)));
+        let statements: Vec<_> = inner.map(|inner| build.when(count, inner)).into_iter().chain(own).collect();
+        (!statements.is_empty()).then(|| build.block(statements))
+    })
 }
 
 /// `body`, where `continue` goes to its end.

@@ -3,10 +3,10 @@
 
 use super::effects::CallGraph;
 use super::forms::sole_statement;
-use super::loops::take_nest;
+use super::loops::{final_values, take_nest};
 use super::sharing::{Scopes, names};
 use super::split::{shares_a_loop, split};
-use super::variables::Variable;
+use super::variables::{Variable, listed};
 use super::{accumulate, deferred, mapping, transform};
 use crate::cir::{
     Binding, Builder, CanonicalLoop, Clause, ClauseKind, Directive, ExprId, Flag, Leaf, Rewriter,
@@ -136,7 +136,15 @@ impl<'u> Normalizer<'u> {
                 whole.clauses.push(Clause::implied(kind, span, "it is the loop's variable"));
             }
         }
-        (whole.nest, whole.body) = (nest.loops, Some(nest.body));
+        // The variable of a transformed loop is otherwise never set.
+        let (build, last): (_, Vec<_>) = (unit.at(span), listed(unit, whole, Sharing::Lastprivate).collect());
+        let is_shared_out =
+            |variable| nest.loops.iter().any(|each| Variable::of_loop(unit, each) == variable);
+        let replaced = final_values(build, &nest.affected, |each| {
+            last.contains(&Variable::of_loop(unit, each)) && !is_shared_out(Variable::of_loop(unit, each))
+        });
+        whole.body = Some(replaced.map_or(nest.body, |replaced| build.block([replaced, nest.body])));
+        whole.nest = nest.loops;
         if whole.is(Leaf::Loop) {
             self.bind_loop(whole, span);
         }

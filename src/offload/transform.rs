@@ -4,11 +4,11 @@
 //! `for (floor = 0; floor < b - a; floor += 4) for (k = floor; k < min(floor + 4, b - a); k++) { i = a + k; body }`.
 
 use super::forms::{sole_directive, sole_statement};
-use super::loops::{Nest, is_rectangular, take_nest, trip_count, value_at};
+use super::loops::{Nest, final_values, is_rectangular, take_nest, trip_count, value_at};
 use super::variables::Variable;
 use crate::cir::{
-    BinaryOp, Builder, Directive, ExprId, ExprKind, Flag, Leaf, Loop, LoopHints, Rewriter, Setting, Span,
-    StmtId, StmtKind, Unit, Unroll, Var, VarId,
+    BinaryOp, Builder, CanonicalLoop, Directive, ExprId, ExprKind, Flag, Leaf, Loop, LoopHints, Rewriter,
+    Setting, Span, StmtId, StmtKind, Unit, Unroll, Var, VarId,
 };
 use crate::diagnostics::Result;
 
@@ -33,24 +33,36 @@ struct Counted {
 
 /// A transformation that no other construct applies to.
 pub fn apply_alone(unit: &Unit, directive: &Directive, span: Span) -> Result<StmtId> {
-    let body = directive.statement();
-    if directive.leaf() != Leaf::Unroll {
-        return apply(unit, directive, span);
-    }
-    let inner = sole_directive(unit, body)
-        .map_or(Ok(sole_statement(unit, body)), |inner| apply(unit, inner, span))?;
-    let StmtKind::Loop(source) = &unit[inner].kind else { return Ok(inner) };
+    let (build, body, mut affected) = (unit.at(span), directive.statement(), Vec::new());
+    let loops = match (directive.leaf(), sole_directive(unit, body)) {
+        (Leaf::Unroll, None) => with_unroll_hint(unit, directive, sole_statement(unit, body)),
+        (Leaf::Unroll, Some(inner)) => {
+            with_unroll_hint(unit, directive, apply(unit, inner, span, &mut affected)?)
+        }
+        _ => apply(unit, directive, span, &mut affected)?,
+    };
+    let afterwards = final_values(build, &affected, |each| !each.declares_variable);
+    Ok(afterwards.map_or(loops, |afterwards| build.block([loops, afterwards])))
+}
+
+fn with_unroll_hint(unit: &Unit, directive: &Directive, inner: StmtId) -> StmtId {
+    let StmtKind::Loop(source) = &unit[inner].kind else { return inner };
     let unroll = match directive.setting(Setting::Partial).and_then(|factor| unit.constant(factor)) {
         _ if directive.has(Flag::Full) => Unroll::Full,
         Some(factor @ 1..) => Unroll::Count(factor as u32),
         _ => Unroll::Some,
     };
     let hints = LoopHints { unroll: Some(unroll), ..source.hints };
-    Ok(unit.at(unit[inner].span).stmt(StmtKind::Loop(Loop { hints, ..source.clone() })))
+    unit.at(unit[inner].span).stmt(StmtKind::Loop(Loop { hints, ..source.clone() }))
 }
 
-/// The generated loops, in canonical form.
-pub fn apply(unit: &Unit, directive: &Directive, span: Span) -> Result<StmtId> {
+/// The generated loops, in canonical form. Those that they replace are added to `affected`.
+pub fn apply(
+    unit: &Unit,
+    directive: &Directive,
+    span: Span,
+    affected: &mut Vec<CanonicalLoop>,
+) -> Result<StmtId> {
     let (build, leaf, long) = (unit.at(span), directive.leaf(), unit.types.long());
     let stack = std::iter::successors(Some(directive), |outer| sole_directive(unit, outer.body?));
     if stack.count() > MOST_STACKED {
@@ -76,6 +88,7 @@ pub fn apply(unit: &Unit, directive: &Directive, span: Span) -> Result<StmtId> {
     if !is_rectangular(unit, &nest.loops) {
         return Err(unit.unsupported(span, format!("'{leaf}' of a non-rectangular nest")));
     }
+    affected.extend_from_slice(&nest.affected);
     let counts: Vec<_> = nest
         .loops
         .iter()

@@ -130,13 +130,9 @@ impl<'u> Lowering<'u> {
             self.context.owner += "_nested";
         }
         let (mut statements, limit, body) = self.region_body(build, region, &slots)?;
-        let mut bracket = |begin, end| statements.extend([begin, build.stmt(StmtKind::Defer(end))]);
-        if self.is_host() && !region.execution.has_teams && region.execution.thread_limit.is_some() {
-            bracket(
-                self.kmpc(build, Routine::SetThreadLimit, &[limit]),
-                self.kmpc(build, Routine::SetThreadLimit, &[build.int(0)]),
-            );
-        }
+        statements.extend(
+            self.sets_thread_limit(region).then(|| self.kmpc(build, Routine::SetThreadLimit, &[limit])),
+        );
         // The region's thread is not one of the team that met it.
         if !region.execution.has_teams && self.needs_state(body) {
             let in_team = build.once(&mut statements, "in_team", self.call(build, Routine::InParallel, &[]));
@@ -145,6 +141,11 @@ impl<'u> Lowering<'u> {
         }
         let block = build.block(statements.into_iter().chain([body]));
         Ok(self.new_function(build, "", self.unit.types.void(), slots, block))
+    }
+
+    /// Whether the host version changes its task's limit, which nothing can undo.
+    pub fn sets_thread_limit(&self, region: &Region) -> bool {
+        self.is_host() && !region.execution.has_teams && region.execution.thread_limit.is_some()
     }
 
     pub fn kernel(&mut self, region: &'u Region, device: DeviceKind) -> Result<FunctionId> {

@@ -62,7 +62,9 @@ impl<'u> Lowering<'u> {
 
     fn call_host_version(&mut self, build: Builder<'u>, region: &Region, slots: &[ExprId]) -> Result<StmtId> {
         let call = build.eval(build.call(self.scoped(|this| this.host_version(build, region))?, slots));
-        if !self.plan.calls.any_has(self.unit, region.statement, Effect::SetsState) {
+        if !self.sets_thread_limit(region)
+            && !self.plan.calls.any_has(self.unit, region.statement, Effect::SetsState)
+        {
             return Ok(call);
         }
         // A task of its own keeps what the region does to control variables from the code around it.
