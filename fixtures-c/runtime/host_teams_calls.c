@@ -53,6 +53,11 @@ int main(void) {
     }
   }
 
+#pragma omp teams num_teams(2) reduction(+: miscounts)
+#pragma omp parallel num_threads(1) reduction(+: miscounts)
+#pragma omp target if(0) map(miscounts)
+  miscounts += omp_get_num_teams() != 1 || omp_get_team_num() != 0;
+
   omp_set_num_teams(2);
 #pragma omp teams distribute reduction(+: miscounts)
   for (int i = 0; i < 6; i++) miscounts += orphaned_constructs() != 10 || omp_get_num_teams() != 2;

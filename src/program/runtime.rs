@@ -21,6 +21,9 @@ pub struct Archive {
     pub linker_flags: &'static [&'static str],
 }
 
+/// What `ld` also needs where libomptarget is called, and there is no image.
+pub const START_WITHOUT_IMAGES: &str = "--undefined=__ompcc_start_without_images";
+
 /// What every executable or shared library that uses OpenMP links, before `libomptarget` and `libomp`.
 pub fn host_support(has_vgpu_image: bool) -> Archive {
     let flags = &[

@@ -126,9 +126,11 @@ impl<'u> Lowering<'u> {
         self.context.is_called = true;
         self.context.is_cold = self.is_host() && self.is_sure_to_offload(target);
         if !self.is_host() {
-            (self.context.region, self.context.league) = (None, Some((build.int(0), build.int(1))));
+            self.context.region = None;
             self.context.owner += "_nested";
         }
+        // The region is in none of the teams around it.
+        self.context.league = Some((build.int(0), build.int(1)));
         let (mut statements, limit, body) = self.region_body(build, region, &slots)?;
         statements.extend(
             self.sets_thread_limit(region).then(|| self.kmpc(build, Routine::SetThreadLimit, &[limit])),

@@ -46,7 +46,12 @@ pub(super) struct Inputs {
     pub paths: Vec<PathBuf>,
     /// Whether any object or archive member calls the OpenMP runtime.
     pub calls_openmp: bool,
+    /// Whether any asks about devices or moves data.
+    pub uses_devices: bool,
 }
+
+const OPENMP_FUNCTIONS: &[&str] = &["omp_", "__kmpc_", "__tgt_", "__ompcc_"];
+const DEVICE_FUNCTIONS: &[&str] = &["omp_target_", "omp_get_mapped_ptr", "omp_get_num_devices", "__tgt_"];
 
 pub(super) fn choose(items: &[Item], system_folders: &[PathBuf]) -> Result<Inputs> {
     let line = Line::read(items, system_folders);
@@ -66,11 +71,15 @@ pub(super) fn choose(items: &[Item], system_folders: &[PathBuf]) -> Result<Input
         Source::Archive(members) => members.iter().any(ObjectFile::offloads),
         _ => false,
     });
-    let calls_openmp = sources.iter().any(|source| match source {
-        Source::Object(object) => object.calls_openmp(),
-        Source::Archive(members) => members.iter().any(ObjectFile::calls_openmp),
-        Source::SharedLibrary(_) => false,
-    });
+    let needs_any = |prefixes| {
+        sources.iter().any(|source| match source {
+            Source::Object(object) => object.needs_any(prefixes),
+            Source::Archive(members) => members.iter().any(|member| member.needs_any(prefixes)),
+            Source::SharedLibrary(_) => false,
+        })
+    };
+    let calls_openmp = needs_any(OPENMP_FUNCTIONS);
+    let uses_devices = calls_openmp && needs_any(DEVICE_FUNCTIONS);
     let mut objects = Vec::new();
     for source in sources {
         match source {
@@ -90,14 +99,28 @@ pub(super) fn choose(items: &[Item], system_folders: &[PathBuf]) -> Result<Input
         true => resolve(&objects, &line.roots),
         false => vec![Some(Reason::Host); objects.len()],
     };
-    let chosen = (objects.into_iter().zip(reasons))
+    let chosen: Vec<_> = (objects.into_iter().zip(reasons))
         .filter(|((object, _), reason)| object.offloads() && reason.is_some())
-        .map(|((object, _), reason)| Chosen { object, must_be_named: reason == Some(Reason::Device) });
+        .map(|((object, _), reason)| Chosen { object, must_be_named: reason == Some(Reason::Device) })
+        .collect();
     let paths = line.files.into_iter().filter_map(|(place, _)| match place {
         Place::Path(path) => Some(path),
         Place::Fresh(_) => None,
     });
-    Ok(Inputs { chosen: chosen.collect(), paths: paths.collect(), calls_openmp })
+    Ok(Inputs { chosen, paths: paths.collect(), calls_openmp, uses_devices })
+}
+
+impl Inputs {
+    /// Whether a shared library brings images of its own.
+    pub fn has_offloading_library(&self) -> Result<bool> {
+        for path in self.paths.iter().filter(|path| is_shared_library(path)) {
+            if matches!(Loaded::read(path)?, Loaded::Object(library) if library.needs_any(&["__tgt_register_lib"]))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
 }
 
 fn is_shared_library(path: &Path) -> bool {

@@ -105,7 +105,7 @@ impl<'a> Link<'a> {
         if self.invocation.link.relocatable {
             inputs.chosen.clear();
         }
-        let images = self.build_images(&inputs.chosen)?;
+        let images = self.build_images(&inputs)?;
         let Some(linker) = self.host_linker.take() else {
             if images.is_empty() {
                 return Err(Error::message("the inputs have no device code"));
@@ -162,21 +162,32 @@ impl<'a> Link<'a> {
         Ok(items)
     }
 
+    fn links_openmp(&self) -> bool {
+        let flags = &self.invocation.link;
+        flags.names_openmp_runtime
+            || self.invocation.compile.frontend.openmp == OpenMp::On && !flags.no_default_libraries
+    }
+
     fn wants_images(&self) -> bool {
         let options = &self.invocation.compile;
         let declined = self.invocation.names_devices && options.frontend.devices.is_empty();
         !declined && options.sides != Sides::HostOnly && !self.invocation.link.relocatable
     }
 
-    fn build_images(&self, chosen: &[Chosen]) -> Result<Vec<(Device, Vec<u8>)>> {
+    fn build_images(&self, inputs: &Inputs) -> Result<Vec<(Device, Vec<u8>)>> {
+        let (chosen, flags) = (&inputs.chosen, &self.invocation.link);
         let objects = || chosen.iter().map(|each| &each.object);
-        if chosen.is_empty() || !self.wants_images() {
+        // libomptarget offers only the devices that it has an image for, even to a program with no kernels.
+        let needs_empty_images =
+            inputs.uses_devices && !flags.shared && !flags.fully_static && self.links_openmp();
+        if chosen.is_empty() && !needs_empty_images || !self.wants_images() {
             return Ok(Vec::new());
         }
-        let devices: IndexSet<_> = match self.invocation.names_devices {
-            true => self.invocation.compile.frontend.devices.iter().collect(),
-            false => objects().flat_map(|object| &object.device_code).map(|code| &code.device).collect(),
-        };
+        let devices: IndexSet<_> =
+            match self.invocation.names_devices || chosen.is_empty() && !inputs.has_offloading_library()? {
+                true => self.invocation.compile.frontend.devices.iter().collect(),
+                false => objects().flat_map(|object| &object.device_code).map(|code| &code.device).collect(),
+            };
         if devices.iter().filter(|device| device.kind.runs_on_host_cores()).count() > 1 {
             return Err(Error::message(
                 "one program cannot hold both cpu and vgpu code: they share a plugin",
@@ -217,9 +228,8 @@ impl<'a> Link<'a> {
         };
         arguments.add((items.len() < 100 && items.iter().all(is_small)).then_some("--threads=1"));
         system.begin(flags, &mut arguments)?;
-        let openmp = flags.names_openmp_runtime
-            || self.invocation.compile.frontend.openmp == OpenMp::On && !flags.no_default_libraries;
-        let has_runtimes = !images.is_empty() || openmp && !flags.fully_static && !flags.relocatable;
+        let has_runtimes =
+            !images.is_empty() || self.links_openmp() && !flags.fully_static && !flags.relocatable;
         if has_runtimes {
             // It comes first, since it stands in for parts of libomp, which a build file may name too.
             let support = program::runtime::host_support(
@@ -227,6 +237,9 @@ impl<'a> Link<'a> {
             );
             // The flags alone would make a program depend on libomp.
             arguments.add(support.linker_flags.iter().filter(|_| inputs.calls_openmp || !images.is_empty()));
+            arguments.add(
+                (inputs.uses_devices && images.is_empty()).then_some(program::runtime::START_WITHOUT_IMAGES),
+            );
             arguments.add_bytes(support.name, support.bytes)?;
         }
         for Chosen { object, .. } in inputs.chosen.iter().filter(|each| each.must_be_named) {

@@ -109,10 +109,11 @@ impl ObjectFile {
         self.entries > 0 || !self.device_code.is_empty()
     }
 
-    pub fn calls_openmp(&self) -> bool {
-        let is_openmp =
-            |name: &&[u8]| [&b"omp_"[..], b"__kmpc_", b"__ompcc_"].iter().any(|each| name.starts_with(each));
-        self.symbols().undefined.iter().any(is_openmp)
+    pub fn needs_any(&self, prefixes: &[&str]) -> bool {
+        self.symbols()
+            .undefined
+            .iter()
+            .any(|name| prefixes.iter().any(|each| name.starts_with(each.as_bytes())))
     }
 
     pub fn symbols(&self) -> Symbols<'_> {
