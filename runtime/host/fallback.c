@@ -29,7 +29,7 @@ static void explain(const char *arch, int length) {
 
 void __ompcc_note_fallback(int64_t device) {
   static bool is_decided;
-  if (!find_image("amdgcn:") && !find_image("nvptx:")) return;
+  if (!has_gpu_image()) return;
   if (__atomic_exchange_n(&is_decided, true, __ATOMIC_RELAXED)) return;
   // With a device to use, the program itself chose the host.
   if (getenv("OMP_TARGET_OFFLOAD") || omp_get_num_devices() > 0) return;

@@ -2,8 +2,10 @@
 #ifndef OMPCC_PROGRAM_H
 #define OMPCC_PROGRAM_H
 
+#include <elf.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 // What the program has images for, such as "amdgcn:gfx90a,nvptx:sm_80". The link defines it.
 extern const char __ompcc_devices[] __attribute__((weak, visibility("hidden")));
@@ -12,6 +14,17 @@ extern const char __ompcc_devices[] __attribute__((weak, visibility("hidden")));
 static inline const char *find_image(const char *kind) {
   return __ompcc_devices ? strstr(__ompcc_devices, kind) : NULL;
 }
+
+static inline bool has_gpu_image(void) { return find_image("amdgcn:") || find_image("nvptx:"); }
+
+// Whether this code was linked into the executable, and not into a shared library.
+static inline bool is_executable(void) {
+  extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
+  return getauxval(AT_PHDR) == (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff;
+}
+
+// The priority of a constructor or destructor that is outside all of the program's own.
+#define FIRST_AND_LAST 100
 
 typedef struct {
   uint64_t reserved;

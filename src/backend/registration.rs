@@ -10,7 +10,7 @@ use crate::device::Device;
 use crate::diagnostics::{Error, Result};
 use crate::entries::ENTRIES_SECTION;
 
-/// An object with the images, their descriptor, and a constructor that calls the runtime to register them.
+/// An object with the images, their descriptor, and a reference to the runtime's constructor, which registers them.
 pub fn object(images: &[(Device, Vec<u8>)]) -> Result<Vec<u8>> {
     write(images).map_err(|error| Error::message(format!("cannot embed the device images: {error}")))
 }
@@ -21,14 +21,10 @@ fn write(images: &[(Device, Vec<u8>)]) -> object::write::Result<Vec<u8>> {
     let mut section = |name: &str, kind| file.add_section(Vec::new(), name.into(), kind);
     let constants = section(".rodata", SectionKind::ReadOnlyData);
     let tables = section(".data.rel.ro", SectionKind::ReadOnlyDataWithRel);
-    let constructors = section(".init_array.00101", SectionKind::Data);
     // The linker bounds only a section that exists.
     let entries = section(ENTRIES_SECTION, SectionKind::Data);
     section(".note.GNU-stack", SectionKind::Other);
     file.append_section_data(entries, &[], 8);
-    if let object::SectionFlags::Elf { sh_type, .. } = file.section_flags_mut(constructors) {
-        *sh_type = elf::SHT_INIT_ARRAY;
-    }
 
     let [first_entry, entries_end] =
         ["start", "stop"].map(|end| (add_symbol(&mut file, &format!("__{end}_{ENTRIES_SECTION}"), None), 0));
@@ -47,8 +43,7 @@ fn write(images: &[(Device, Vec<u8>)]) -> object::write::Result<Vec<u8>> {
     let devices = file.append_section_data(constants, format!("{}\0", names.join(",")).as_bytes(), 1);
     add_symbol(&mut file, "__ompcc_devices", Some((constants, devices)));
 
-    let register = add_symbol(&mut file, "__ompcc_register", None);
-    append_pointers(&mut file, constructors, &[(register, 0)])?;
+    add_symbol(&mut file, "__ompcc_register", None);
     file.write()
 }
 

@@ -30,6 +30,7 @@ pub fn host_support(has_vgpu_image: bool) -> Archive {
         "--undefined=__ompcc_track_device_memory",
         "--wrap=omp_init_allocator",
         "--wrap=__kmpc_init_allocator",
+        "--wrap=__kmpc_omp_target_task_alloc",
         "--wrap=__kmpc_push_num_teams",
         "--wrap=omp_set_num_teams",
         "--wrap=omp_set_teams_thread_limit",

@@ -27,13 +27,15 @@ pub(in crate::driver) struct ImageBuilder<'a> {
     pub tools: &'a Tools<'a>,
     pub options: &'a program::Options,
     pub verify: bool,
+    /// Whether the images are for an executable.
+    pub stay_loaded: bool,
     /// Linkers that were started ahead of need.
     pub(super) ready: std::sync::Mutex<Vec<(DeviceKind, Linker)>>,
 }
 
 impl<'a> ImageBuilder<'a> {
     pub fn new(tools: &'a Tools<'a>, options: &'a program::Options, verify: bool) -> Self {
-        Self { tools, options, verify, ready: Default::default() }
+        Self { tools, options, verify, stay_loaded: false, ready: Default::default() }
     }
 
     /// Starts the linkers that images for `devices` would need.
@@ -97,6 +99,8 @@ impl<'a> ImageBuilder<'a> {
             let system = System::find()?;
             arguments.add(["-Bsymbolic", "--gc-sections", "--eh-frame-hdr", "--hash-style=both"]);
             arguments.add(runtime.linker_flags);
+            // LLVM closes the image before the program's destructors run, and they may still offload.
+            arguments.add(self.stay_loaded.then_some("-znodelete"));
             arguments.add_bytes(runtime.name, runtime.bytes)?;
             system.add_openmp_library("omp", &mut arguments)?;
             system.add_image_libraries(&mut arguments);

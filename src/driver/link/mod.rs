@@ -60,7 +60,10 @@ impl<'a> Link<'a> {
         let most = getrlimit(Resource::Nofile).maximum;
         let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
         let wants_host = invocation.compile.sides != Sides::DevicesOnly && !invocation.dry_run;
-        let images = ImageBuilder::new(tools, &invocation.program, invocation.compile.verifies());
+        let images = ImageBuilder {
+            stay_loaded: !invocation.link.shared,
+            ..ImageBuilder::new(tools, &invocation.program, invocation.compile.verifies())
+        };
         if !invocation.dry_run {
             images.prepare(&invocation.compile.frontend.devices);
         }

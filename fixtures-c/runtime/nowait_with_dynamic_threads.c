@@ -1,0 +1,13 @@
+// A `nowait` region runs although libomp cannot form its hidden team.
+// devices: cpu
+// env: OMP_DYNAMIC=true
+#include <omp.h>
+
+int main(void) {
+  int done = 0;
+  omp_set_dynamic(0);
+#pragma omp target nowait map(done)
+  done = 1;
+#pragma omp taskwait
+  return !done;
+}

@@ -1,0 +1,34 @@
+// libomp runs `nowait` regions on a hidden team, and waits for ever if the environment gives that too few threads.
+#include <omp.h>
+#include <pthread.h>
+
+#include "interface.h"
+
+void *__real___kmpc_omp_target_task_alloc(const Location *, int32_t thread, int32_t flags, size_t task_size,
+                                          size_t shared_size, void *entry, int64_t device);
+void *__kmpc_omp_task_alloc(const Location *, int32_t thread, int32_t flags, size_t task_size,
+                            size_t shared_size, void *entry);
+
+enum { HIDDEN_THREADS = 8, SERIAL_LIBRARY = 1 };
+
+static bool can_form_team;
+
+static void *read_settings(void *) {
+  can_form_team = omp_get_thread_limit() >= HIDDEN_THREADS && !omp_get_dynamic() &&
+                  omp_get_max_active_levels() > 0 && kmp_get_library() != SERIAL_LIBRARY;
+  return NULL;
+}
+
+// A new thread has the settings that the team would start with, whatever the program has changed.
+static void decide(void) {
+  pthread_t reader;
+  if (pthread_create(&reader, NULL, read_settings, NULL) == 0) pthread_join(reader, NULL);
+}
+
+void *__wrap___kmpc_omp_target_task_alloc(const Location *location, int32_t thread, int32_t flags,
+                                          size_t task_size, size_t shared_size, void *entry, int64_t device) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, decide);
+  if (!can_form_team) return __kmpc_omp_task_alloc(location, thread, flags, task_size, shared_size, entry);
+  return __real___kmpc_omp_target_task_alloc(location, thread, flags, task_size, shared_size, entry, device);
+}
