@@ -105,12 +105,14 @@ impl<'t> Importer<'t> {
             if !device_pointers.iter().any(|pointer| pointer.without_implicit_casts().has_same_form(source)) {
                 let types = &self.unit.types;
                 let device = self.runtime_call(build, "omp_get_default_device", types.int(), &[]);
-                values[index] = self.runtime_call(
+                let mapped = self.runtime_call(
                     build,
                     "omp_get_mapped_ptr",
                     types.void_pointer(),
                     &[values[index], device],
                 );
+                // libomptarget would complain of a null pointer.
+                values[index] = build.select(values[index], mapped, build.null());
             }
         }
         let callee = build.function(self.function_of(variant.and_then(variant_of).unwrap_or(base))?);
