@@ -6,6 +6,8 @@
 #include "check.h"
 
 typedef double Wide __attribute__((vector_size(64)));
+typedef struct { _Alignas(512) int count; } Line;
+#pragma omp declare reduction(+: Line: omp_out.count += omp_in.count)
 
 int main(void) {
   int failures = 0;
@@ -29,5 +31,13 @@ int main(void) {
     CHECK(record.rows[3][7] == 8 && numbers[255] == 255 && odd[0] == 7 && misalignment == 0);
     free(numbers);
   }
-  return failures;
+
+  Line total = {0};
+#pragma omp parallel masked taskloop num_threads(5) num_tasks(40) reduction(+: total) reduction(|: failures)
+  for (int i = 0; i < 40; i++) {
+    Line *volatile address = &total;
+    failures |= (uintptr_t)address % sizeof total != 0;
+    total.count++;
+  }
+  return failures || total.count != 40;
 }

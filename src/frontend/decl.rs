@@ -3,9 +3,10 @@
 use super::clang::Decl;
 use super::import::{FunctionState, Importer};
 use crate::cir::{
-    Body, Builder, Function, FunctionAttributes, FunctionId, Global, Inlining, Length, Linkage, Purity,
-    Signature, StmtId, StmtKind, Storage, Symbol, SymbolInfo, Type, TypeId, Var, VarId, Visibility,
+    Body, Builder, DeviceType, Function, FunctionAttributes, FunctionId, Global, Inlining, Length, Linkage,
+    Purity, Signature, StmtId, StmtKind, Storage, Symbol, SymbolInfo, Type, TypeId, Var, VarId, Visibility,
 };
+use crate::device::Side;
 use crate::diagnostics::Result;
 
 /// Attributes that change what a program does and are not implemented.
@@ -198,12 +199,23 @@ impl<'t> Importer<'t> {
         if asks_for_common && is_tentative && !is_per_thread && symbol.linkage == Linkage::External {
             symbol.linkage = if symbol.section.is_some() { Linkage::External } else { Linkage::Common };
         }
+        let mut storage = if is_per_thread { Storage::Thread } else { Storage::Static };
+        if decl.attribute("OMPAllocateDecl").is_some_and(|attribute| attribute.allocates_for_a_team()) {
+            if definition.is_some_and(|definition| definition.init().is_some()) {
+                return Err(self
+                    .unit
+                    .unsupported(symbol.span, "an initialiser for a static variable in a team's memory"));
+            }
+            // No one copy on a device could be paired with the host's.
+            symbol.declare_target.iter_mut().for_each(|declared| declared.device_type = DeviceType::NoHost);
+            storage = if *self.side == Side::Host { storage } else { Storage::Team };
+        }
         Ok(Global {
             ty,
             align: typed.align().max(decl.align()).max(self.allocate_alignment(decl)),
             init: None,
             constant: typed.ty().is_const() && !typed.ty().is_volatile() && symbol.linkage != Linkage::Common,
-            storage: if is_per_thread { Storage::Thread } else { Storage::Static },
+            storage,
             parent,
             symbol,
         })

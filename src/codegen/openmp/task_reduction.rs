@@ -3,14 +3,23 @@
 //! libomp gives each thread a block. A block begins with its number of elements, as the functions that
 //! libomp calls are told nothing else.
 
-use super::extent::byte_offset;
+use super::extent::{as_integer, byte_offset};
 use super::lower::Lowering;
 use super::reduction::for_elements;
 use super::runtime::Routine;
-use crate::cir::{Builder, Directive, ExprId, ReductionRole, StmtId, StmtKind};
+use crate::cir::{Builder, Directive, ExprId, ReductionRole, StmtId, StmtKind, TypeId};
 use crate::diagnostics::Result;
 
-const HEADER_SIZE: u64 = 64;
+/// The most bytes that come before a block's elements. libomp aligns a block to a cache line.
+fn header_size(build: Builder, element: TypeId) -> u64 {
+    build.unit.types.align_of(element).max(64)
+}
+
+fn elements_in(build: Builder, block: ExprId, element: TypeId) -> ExprId {
+    let header = header_size(build, element);
+    let excess = build.bit_and(as_integer(build, block), build.size(header - 1));
+    byte_offset(build, block, build.minus(build.size(header), excess))
+}
 
 impl<'u> Lowering<'u> {
     /// Opens a taskgroup for the rest of the scope, in which tasks may reduce into the items that have `roles`.
@@ -36,7 +45,7 @@ impl<'u> Lowering<'u> {
                 build.aggregate(original_type, [extent.begin, extent.count(build)]),
             );
             let count_in = |block: ExprId| build.deref_as(block, types.long());
-            let elements_in = |block: ExprId| byte_offset(build, block, build.size(HEADER_SIZE));
+            let elements_in = |block| elements_in(build, block, extent.element);
             let initialize = self.pair_function(build, "initialize", |this, block, original| {
                 let original = build.deref_as(original, original_type);
                 let pointers = [elements_in(block), build.field(original, 0)];
@@ -55,7 +64,7 @@ impl<'u> Lowering<'u> {
                     |into, from| this.combine(build, combiner, into, from),
                 )
             });
-            let size = build.plus(extent.size, build.size(HEADER_SIZE));
+            let size = build.plus(extent.size, build.size(header_size(build, extent.element)));
             let members = [
                 extent.begin,
                 build.address_of(original),
@@ -107,11 +116,8 @@ impl<'u> Lowering<'u> {
             );
             let block = build.once(statements, "block", block);
             // A team of one thread gets the original back.
-            let private = build.select(
-                build.equal(block, shared),
-                block,
-                byte_offset(build, block, build.size(HEADER_SIZE)),
-            );
+            let private =
+                build.select(build.equal(block, shared), block, elements_in(build, block, extent.element));
             let private = build.once(statements, "private", private);
             let offset = build.once(before, "offset", self.offset_in_variable(build, item, shared)?);
             self.redirect(build, item, offset, private, statements)?;
