@@ -41,6 +41,13 @@ static __attribute__((noinline)) int reduce(long *out, int n) {
 #pragma omp parallel masked taskloop simd firstprivate(last) lastprivate(last) simdlen(8) num_tasks(2)
   for (int i = 0; i < n; i++) last = i, out[i] = i, out[i] += last;
   CHECK(last == N - 1 && out[N - 2] == 2 * (N - 2));
+
+  // The task with the last iteration may end before the others begin.
+  int next = 5;
+#pragma omp parallel masked taskloop simd linear(next: 2) num_tasks(8) num_threads(2)
+  for (int i = 0; i < n; i++) out[i] = next, next += 2;
+  for (int i = 0; i < n; i++) CHECK(out[i] == 5 + 2 * i);
+  CHECK(next == 5 + 2 * N);
   return failures;
 }
 

@@ -8,13 +8,28 @@ use super::runtime::Routine;
 use super::space::{Iteration, Space};
 use super::work::Work;
 use crate::cir::{
-    Builder, CanonicalLoop, ClauseKind, Directive, Flag, Leaf, LoopHints, Rewriter, Setting, Sharing, StmtId,
+    Builder, CanonicalLoop, ClauseKind, Directive, ExprId, Flag, Leaf, LoopHints, Rewriter, Setting, Sharing,
+    StmtId,
 };
 use crate::diagnostics::Result;
 use crate::offload::Variable;
 use crate::offload::loops::{run_once, value_at};
 use crate::offload::uses::free_variables;
 use crate::offload::variables::listed;
+
+/// What a loop's body works on in place of the originals.
+pub struct Copies<'c> {
+    pub results: Vec<CopyBack>,
+    pub linear: Vec<Linear>,
+    pub reductions: &'c [Reduction],
+}
+
+/// A `linear` variable that is not a loop's own, as it is before any iteration.
+pub struct Linear {
+    variable: Variable,
+    start: ExprId,
+    step: ExprId,
+}
 
 impl<'u> Lowering<'u> {
     pub fn shared_loop(&mut self, build: Builder<'u>, directive: &Directive) -> Result<StmtId> {
@@ -28,13 +43,20 @@ impl<'u> Lowering<'u> {
             None => None,
         };
         self.context.is_in_turn |= matches!(division, Division::InTurn(_));
+        let linear = self.linear_starts(build, directive, &mut statements)?;
         let results = self.privatize(build, directive, &[], &mut statements)?;
         let reductions = self.begin_reductions(build, directive, &mut statements)?;
         let leaf = if directive.is(Leaf::Sections) { Leaf::Sections } else { Leaf::For };
         let exit = self.cancellation_exit(build, directive, leaf);
         statements.push(self.with_task_reductions(build, directive, |this| {
             let mut statements = Vec::new();
-            let work = this.work(build, directive, &space, results, &reductions, &mut statements)?;
+            let work = this.work(
+                build,
+                directive,
+                &space,
+                Copies { results, linear, reductions: &reductions },
+                &mut statements,
+            )?;
             statements.extend(this.reads_what_it_returns(directive).then(|| this.plain_barrier(build)));
             let shared = this.share(build, directive, &work, division, team_chunk);
             statements.push(this.with_doacross(build, &space, shared));
@@ -62,27 +84,45 @@ impl<'u> Lowering<'u> {
                 || directive.kinds().any(|kind| matches!(kind, ClauseKind::Linear(..))))
     }
 
+    /// Reads the originals, which the last iteration may write while others have yet to start.
+    pub fn linear_starts(
+        &mut self,
+        build: Builder<'u>,
+        directive: &Directive,
+        statements: &mut Vec<StmtId>,
+    ) -> Result<Vec<Linear>> {
+        let mut all = Vec::new();
+        for kind in directive.kinds() {
+            let &ClauseKind::Linear(place, step) = kind else { continue };
+            let variable = self.variable_of(&place.into())?;
+            if directive.nest.iter().all(|each| Variable::of_loop(self.unit, each) != variable) {
+                let start = build.once(statements, "start", self.expr(place)?);
+                all.push(Linear { variable, start, step: build.once(statements, "step", self.expr(step)?) });
+            }
+        }
+        Ok(all)
+    }
+
     /// Expands the body, once the private copies are made.
     pub fn work<'w>(
         &mut self,
         build: Builder<'u>,
         directive: &Directive,
         space: &'w Space,
-        mut results: Vec<CopyBack>,
-        reductions: &[Reduction],
+        Copies { mut results, linear, reductions }: Copies,
         statements: &mut Vec<StmtId>,
     ) -> Result<Work<'w>> {
         let (unit, mut before, mut after, mut number) = (self.unit, Vec::new(), Vec::new(), None);
         let mut linear_loop_variables = Vec::new();
         for kind in directive.kinds() {
-            let &ClauseKind::Linear(place, step) = kind else { continue };
+            let &ClauseKind::Linear(place, _) = kind else { continue };
             let (variable, original) = (self.variable_of(&place.into())?, self.expr(place)?);
-            if directive.nest.iter().any(|each| Variable::of_loop(unit, each) == variable) {
+            let Some(&Linear { start: lower, step: stride, .. }) =
+                linear.iter().find(|each| each.variable == variable)
+            else {
                 linear_loop_variables.push((original, variable));
                 continue;
-            }
-            let (lower, stride) =
-                (build.once(statements, "start", original), build.once(statements, "step", self.expr(step)?));
+            };
             let copy = self.make_private(build, directive, variable, statements)?;
             let number = *number
                 .get_or_insert_with(|| build.variable(statements, "iteration", build.zero(space.index)));

@@ -1,5 +1,6 @@
 //! Tasks. On the host libomp schedules them; on a device the thread that makes one runs it at once.
 
+use super::loops::Copies;
 use super::lower::{Lowering, Threads};
 use super::outline::Closure;
 use super::private::CopyBack;
@@ -47,6 +48,7 @@ impl<'u> Lowering<'u> {
         let (mut statements, mut each_task, one) = (Vec::new(), Vec::new(), build.int(1));
         let space = self.space(build, directive, &mut statements)?;
         let settings = self.settings(build, directive, &mut statements)?;
+        let linear = self.linear_starts(build, directive, &mut statements)?;
         let whole = Range { begin: build.zero(space.index), end: space.total };
         let size = self.unit.types.size();
         let total = build.convert(space.total, size);
@@ -85,7 +87,9 @@ impl<'u> Lowering<'u> {
                 true => this.begin_reductions(build, directive, statements)?,
                 false => Vec::new(),
             };
-            let iterations = this.work(build, directive, &space, results, &[], statements)?.run(build, share);
+            let iterations = this
+                .work(build, directive, &space, Copies { results, linear, reductions: &[] }, statements)?
+                .run(build, share);
             Ok(build.block([iterations, this.end_reductions(build, directive, &in_lanes)]))
         })?);
         statements.push(build.repeat(

@@ -424,6 +424,8 @@ GET(Clause, doacross_kind, Name, OMPDoacrossClause, KEYWORD(n->getDependenceType
 LIST(Clause, doacross_items, Stmt, OMPDoacrossClause, n->varlist())
 GET(Clause, is_ancestor, Bool, OMPDeviceClause, n->getModifier() == OMPC_DEVICE_ancestor)
 GET(Clause, binding, Name, OMPBindClause, KEYWORD(n->getBindKind()))
+GET(Clause, is_strict_num_threads, Bool, OMPNumThreadsClause, n->getModifier() == OMPC_NUMTHREADS_strict)
+GET(Clause, reduces_private_variable, Bool, OMPReductionClause, llvm::is_contained(n->private_var_reduction_flags(), true))
 GET(Clause, is_strict_grainsize, Bool, OMPGrainsizeClause, n->getModifier() == OMPC_GRAINSIZE_strict)
 GET(Clause, default_memory_order, Name, OMPAtomicDefaultMemOrderClause, KEYWORD(n->getAtomicDefaultMemOrderKind()))
 GET(Clause, is_at_execution, Bool, OMPAtClause, n->getAtKind() == OMPC_AT_execution)

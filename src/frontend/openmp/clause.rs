@@ -1,7 +1,7 @@
 //! Clauses. Each is imported, is known to be only advice, or is an error.
 
 use super::directive::leaves_of;
-use super::tokens::PLACEHOLDER;
+use super::spelling::PLACEHOLDER;
 use crate::cir::{
     Binding, Builder, Category, Clause, ClauseKind, Combiner, DefaultMapping, DependKind, Directive, ExprId,
     Flag, Leaf, Map, MapType, MemoryOrder, Operator, ReductionRole, ScheduleKind, Setting, Sharing, Type,
@@ -91,6 +91,14 @@ impl<'t> Importer<'t> {
             "bind" => ClauseKind::Bind(Binding::from_keyword(clause.binding()).ok_or_else(unsupported)?),
             "device" if clause.is_ancestor() => {
                 return Err(self.unit.unsupported(build.span, "reverse offload"));
+            }
+            "num_threads" if clause.is_strict_num_threads() => {
+                return Err(self.unit.unsupported(build.span, "a 'strict' number of threads"));
+            }
+            "reduction" if clause.reduces_private_variable() => {
+                return Err(self
+                    .unit
+                    .unsupported(build.span, "a reduction of a private variable among threads"));
             }
             "grainsize" if clause.is_strict_grainsize() => {
                 let size = self.clause_value(first.ok_or_else(unsupported)?)?;

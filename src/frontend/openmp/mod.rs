@@ -9,6 +9,7 @@ mod directive;
 mod item;
 mod metadirective;
 mod selector;
+mod spelling;
 mod statement;
 mod tokens;
 mod variant;

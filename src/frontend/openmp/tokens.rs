@@ -4,10 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
 use super::context::OpenDirectives;
-use super::{attribute, metadirective, selector};
+use super::{attribute, metadirective, selector, spelling};
 use crate::device::Side;
 use crate::frontend::Options;
-use crate::frontend::arguments::DEFAULT_VERSION;
 use crate::frontend::clang::{Tokens, is_clause, is_directive};
 
 /// The clauses that Clang's parser of executable directives can read. On most others it loops for ever.
@@ -23,9 +22,6 @@ const READABLE_CLAUSES: &str = "absent contains holds no_openmp no_openmp_constr
 
 /// The most words in a directive's name.
 const LONGEST_NAME: usize = 6;
-
-/// A variable of the prelude that stands in a clause only for the parser's sake.
-pub const PLACEHOLDER: &str = "__ompcc_placeholder";
 
 /// A word at the outermost level of a directive, and what follows it in parentheses.
 pub struct Phrase {
@@ -77,10 +73,8 @@ pub fn rewrite_directive(tokens: &mut Tokens, rewriter: &DirectiveRewriter) {
             tokens.replace(phrase.word - 1..phrase.word, "");
         }
     }
-    if rewriter.options.openmp_version.is_none() {
-        let is_old = has_old_spelling(tokens, &phrases, &words);
-        tokens.set_version(if is_old { 51 } else { DEFAULT_VERSION });
-    }
+    let version = spelling::version(tokens, &phrases, &words, rewriter.options.openmp_version);
+    tokens.set_version(version);
     match words[..] {
         ["metadirective", ..] => return metadirective::wait_for_parser(tokens, end),
         [metadirective::REACHED, ..] => return metadirective::rewrite(tokens, &phrases[1..], end, rewriter),
@@ -103,33 +97,11 @@ pub fn rewrite_directive(tokens: &mut Tokens, rewriter: &DirectiveRewriter) {
             if name == "requires" {
                 rewriter.required.borrow_mut().extend(words[1..].iter().map(|&word| word.into()));
             }
-            respell_clauses(tokens, &name, &phrases, &words);
+            spelling::respell_clauses(tokens, &name, &phrases, &words);
             rewriter.open.borrow_mut().open(name);
         }
     }
     tokens.write(0..end + 1);
-}
-
-/// Puts valid clauses that Clang would refuse into forms that it takes.
-fn respell_clauses(tokens: &mut Tokens, directive: &str, phrases: &[Phrase], words: &[&str]) {
-    for (phrase, &word) in phrases.iter().zip(words) {
-        let inside = phrase.arguments.clone();
-        match (directive, word) {
-            // Clang refuses to update a `static` variable, which its devices do not export; but it only
-            // looks at the first motion clause.
-            ("target update", "to" | "from") => {
-                return tokens.replace(phrase.word..phrase.word + 1, &format!("to ( {PLACEHOLDER} ) {word}"));
-            }
-            // Clang cannot read the condition of an assumption, and no assumption is used.
-            ("assume", "no_openmp" | "no_openmp_constructs" | "no_openmp_routines" | "no_parallelism") => {
-                tokens.replace(phrase.tokens(), word)
-            }
-            ("ordered", "doacross") if tokens.at(inside.start) == "source" => {
-                tokens.replace(inside, "source :")
-            }
-            _ => {}
-        }
-    }
 }
 
 /// A `taskgraph` that keeps no record, as the specification allows, is its block in a taskgroup.
@@ -186,16 +158,6 @@ pub fn checked_name(tokens: &mut Tokens, phrases: &[Phrase]) -> Option<String> {
     tokens.refuse(phrase.word, &message)
 }
 
-/// Whether the directive uses a spelling that version 5.2 dropped.
-fn has_old_spelling(tokens: &mut Tokens, phrases: &[Phrase], words: &[&str]) -> bool {
-    phrases.iter().zip(words).any(|(phrase, word)| match (words[0], *word) {
-        ("declare", "to") | (_, "uses_allocators") => !has_colon(tokens, phrase.arguments.clone()),
-        ("depobj", "destroy") => phrase.arguments.is_empty(),
-        (_, "linear") => tokens.at(phrase.arguments.start + 1) == "(",
-        _ => false,
-    })
-}
-
 /// The index of the token that ends the directive starting at `start`.
 pub fn end_of_directive(tokens: &mut Tokens, start: usize) -> usize {
     (start..).find(|&index| matches!(tokens.at(index), Tokens::END | Tokens::END_OF_FILE)).unwrap_or(start)
@@ -245,8 +207,4 @@ pub fn find_outermost(tokens: &mut Tokens, mut range: Range<usize>, spelling: &s
         depth += nesting(tokens.at(index));
         is_found || tokens.at(index) == Tokens::END_OF_FILE
     })
-}
-
-fn has_colon(tokens: &mut Tokens, range: Range<usize>) -> bool {
-    find_outermost(tokens, range, ":").is_some()
 }
