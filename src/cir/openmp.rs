@@ -235,6 +235,8 @@ pub struct DeclaredReduction {
     pub combiner: FunctionId,
     /// `void (T *omp_priv, T *omp_orig)`. Without one, a private copy starts as zero.
     pub initializer: Option<FunctionId>,
+    /// Whether the initialiser uses `omp_orig`.
+    pub reads_original: bool,
 }
 
 /// The statement of an `atomic` construct. Its body is run with `x` as a private copy of the storage.

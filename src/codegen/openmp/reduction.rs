@@ -90,6 +90,11 @@ impl<'u> Lowering<'u> {
             statements.push(self.reset(build, &reduction));
             reductions.push(reduction);
         }
+        // A quick thread could otherwise change an original that a slow one has yet to read.
+        let reads_original = |each: &Reduction| matches!(each.combiner, Combiner::Declared(declared) if self.unit[declared].reads_original);
+        if self.reduces_among_threads(directive) && reductions.iter().any(reads_original) {
+            statements.push(self.plain_barrier(build));
+        }
         Ok(reductions)
     }
 

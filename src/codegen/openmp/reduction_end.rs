@@ -18,9 +18,7 @@ impl<'u> Lowering<'u> {
         reductions: &[Reduction],
     ) -> StmtId {
         let across_teams = directive.is(Leaf::Teams) || directive.is(Leaf::Distribute);
-        let has_threads =
-            [Leaf::Parallel, Leaf::For, Leaf::Sections, Leaf::Scope].iter().any(|&leaf| directive.is(leaf));
-        let across_threads = has_threads && self.context.threads != Threads::One;
+        let across_threads = self.reduces_among_threads(directive);
         let plain = |this: &Self| {
             build.block(
                 reductions.iter().map(|each| this.combine_all(build, each, each.shared.begin, each.private)),
@@ -40,6 +38,11 @@ impl<'u> Lowering<'u> {
         } else {
             self.under_reduction_lock(build, plain(self))
         }
+    }
+
+    pub fn reduces_among_threads(&self, directive: &Directive) -> bool {
+        [Leaf::Parallel, Leaf::For, Leaf::Sections, Leaf::Scope].iter().any(|&leaf| directive.is(leaf))
+            && self.context.threads != Threads::One
     }
 
     pub fn combine_all(&self, build: Builder, reduction: &Reduction, into: ExprId, from: ExprId) -> StmtId {

@@ -2,8 +2,8 @@
 
 use super::clause::memory_order;
 use crate::cir::{
-    CaptureClause, DeclareTarget, DeclaredReduction, DeviceType, FunctionId, Mapper, MapperId, ReductionId,
-    StmtId,
+    CaptureClause, DeclareTarget, DeclaredReduction, DeviceType, ExprKind, FunctionId, Mapper, MapperId,
+    ReductionId, StmtId,
 };
 use crate::diagnostics::Result;
 use crate::frontend::clang::{Decl, Stmt};
@@ -96,16 +96,21 @@ impl<'t> Importer<'t> {
             self.reduction_function(decl, "combiner", [decl.combiner_out(), decl.combiner_in()], |this| {
                 Ok(build.eval(this.expr(decl.combiner())?))
             })?;
-        let mut initializer = None;
+        let (mut initializer, mut reads_original) = (None, false);
         if let (Some(written), Some(private), Some(original)) =
             (decl.initializer(), decl.initializer_priv(), decl.initializer_orig())
         {
             initializer =
                 Some(self.reduction_function(decl, "initializer", [private, original], |this| {
-                    match referenced(private).init().filter(|_| !decl.initializer_is_call()) {
-                        Some(value) => Ok(build.set(this.expr(private)?, this.initializer(value)?)),
-                        None => Ok(build.eval(this.expr(written)?)),
-                    }
+                    let statement = match referenced(private).init().filter(|_| !decl.initializer_is_call()) {
+                        Some(value) => build.set(this.expr(private)?, this.initializer(value)?),
+                        None => build.eval(this.expr(written)?),
+                    };
+                    let original = this.locals[&referenced(original)];
+                    reads_original = this
+                        .unit
+                        .any_expr(statement, |kind| matches!(kind, ExprKind::Local(var) if *var == original));
+                    Ok(statement)
                 })?);
         }
         let reduction = DeclaredReduction {
@@ -113,6 +118,7 @@ impl<'t> Importer<'t> {
             ty: self.ty(decl.ty(), build.span)?,
             combiner,
             initializer,
+            reads_original,
         };
         let id = self.unit.reductions.push(reduction);
         self.openmp.reductions.insert(decl, id);
