@@ -26,5 +26,13 @@ int main(void) {
     for (j = 0; j < 20; j++) a[i][j]++;
   for (int n = 0; n < 600; n++) CHECK(a[n / 20][n % 20] == 3 + !(n % 20));
   CHECK(sum == 5700 && j == 20);
+#pragma omp parallel num_threads(3)
+  {
+    int step = 1;
+#pragma omp allocate(step) allocator(omp_default_mem_alloc)
+#pragma omp loop
+    for (int i = 0; i < 30; i++) __atomic_fetch_add(&sum, step, __ATOMIC_RELAXED);
+  }
+  CHECK(sum == 5730);
   return failures;
 }

@@ -155,6 +155,8 @@ pub enum Purity {
 pub struct FunctionAttributes {
     /// A C library function whose meaning the compiler may rely on.
     pub library_builtin: bool,
+    /// It is one of OpenMP's routines, and not a function of the user's with a like name.
+    pub openmp_routine: bool,
     /// What it may do to memory.
     pub purity: Purity,
     /// Advice on inlining.

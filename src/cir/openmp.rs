@@ -185,6 +185,8 @@ pub struct Map {
     pub mapper: Option<MapperId>,
     /// The iterators that the item is repeated for.
     pub iterators: Vec<Range>,
+    /// The pointer to attach, if the item is reached through an earlier copy of it.
+    pub attached: Option<ExprId>,
 }
 
 impl Map {
@@ -198,6 +200,7 @@ impl Map {
             present: false,
             mapper: None,
             iterators: Vec::new(),
+            attached: None,
         }
     }
 }
@@ -350,6 +353,14 @@ impl Directive {
     /// The items of its `map`, `to` and `from` clauses.
     pub fn maps(&self) -> impl Iterator<Item = &Map> {
         self.kinds().filter_map(|kind| if let ClauseKind::Map(map) = kind { Some(map) } else { None })
+    }
+
+    /// Whether it is a `scope` that only stands for an `allocate` directive.
+    pub fn is_allocation(&self) -> bool {
+        let is_made_up = |clause: &Clause| {
+            matches!(clause.kind, ClauseKind::Flag(Flag::Nowait)) && clause.implied_by.is_some()
+        };
+        self.is(Leaf::Scope) && self.clauses.iter().any(is_made_up)
     }
 }
 

@@ -118,8 +118,9 @@ macro_rules! children {
                         exprs(std::iter::once(variable).chain(more), visit);
                     }
                     Sharing(_, item) | Reduction(_, _, item) => of_item(item, visit),
-                    Map(super::Map { item, iterators, .. }) => {
+                    Map(super::Map { item, iterators, attached, .. }) => {
                         of_ranges(iterators, visit);
+                        exprs(attached.$iter(), visit);
                         of_item(item, visit);
                     }
                     Depend(_, item, iterators) => {

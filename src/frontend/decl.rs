@@ -138,6 +138,8 @@ impl<'t> Importer<'t> {
     pub fn function_attributes(&mut self, decl: Decl<'t>) -> Result<FunctionAttributes> {
         let mut known = FunctionAttributes {
             library_builtin: decl.is_library_function() || decl.is_library_alias(),
+            openmp_routine: decl.name().starts_with("omp_") && decl.canonical().is_in_system_header()
+                || decl.name().starts_with("__ompcc_"),
             no_return: decl.is_no_return(),
             align: Some(decl.written_align()).filter(|&align| align > 0),
             ..FunctionAttributes::default()

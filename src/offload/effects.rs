@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cir::{ExprKind, Function, FunctionId, Leaf, Node, Purity, StmtId, Unit};
+use crate::cir::{Body, ExprKind, Function, FunctionId, Leaf, Linkage, Node, Purity, StmtId, Unit};
 
 /// Routines whose answers do not depend on where in a kernel they are called.
 const STATELESS_ROUTINES: [&str; 4] =
@@ -35,7 +35,7 @@ impl CallGraph {
             let mut note = |effects: &[Effect], in_parallel: bool| {
                 pending.extend(effects.iter().filter(|each| each.shows(in_parallel)).map(|&each| (id, each)));
             };
-            let Some(body) = &function.body else {
+            let Some(body) = lasting_body(function) else {
                 note(effects_of_declaration(function), false);
                 continue;
             };
@@ -87,13 +87,18 @@ impl Effect {
     }
 }
 
-const UNKNOWN: &[Effect] =
-    &[Effect::OpensParallel, Effect::UsesDirectives, Effect::UsesState, Effect::UsesCallersTeam];
+const UNKNOWN: &[Effect] = &[
+    Effect::OpensParallel,
+    Effect::UsesDirectives,
+    Effect::UsesState,
+    Effect::SetsState,
+    Effect::UsesCallersTeam,
+];
 
 fn effects_of_declaration(function: &Function) -> &'static [Effect] {
     match function.symbol.name.as_str() {
         _ if !is_understood(function) => UNKNOWN,
-        name if !name.starts_with("omp_") || STATELESS_ROUTINES.contains(&name) => &[],
+        name if !function.attributes.openmp_routine || STATELESS_ROUTINES.contains(&name) => &[],
         name if name.starts_with("omp_set_") && !name.ends_with("_lock") => {
             &[Effect::UsesState, Effect::SetsState]
         }
@@ -125,6 +130,11 @@ fn each_node(unit: &Unit, root: StmtId, mut visit: impl FnMut(Node, bool)) {
     }
 }
 
+/// The body, unless another file's definition may take its place.
+pub fn lasting_body(function: &Function) -> Option<&Body> {
+    function.body.as_ref().filter(|_| function.symbol.linkage != Linkage::Weak)
+}
+
 /// For a call, the function if it is known.
 pub fn callee_of(unit: &Unit, node: Node) -> Option<Option<FunctionId>> {
     match node {
@@ -139,7 +149,7 @@ pub fn callee_of(unit: &Unit, node: Node) -> Option<Option<FunctionId>> {
 pub fn is_understood(function: &Function) -> bool {
     let name = function.symbol.name.as_str();
     function.attributes.library_builtin
-        || name.starts_with("omp_")
+        || function.attributes.openmp_routine
         || matches!(name, "__assert_fail" | "__errno_location" | "puts" | "putchar")
 }
 

@@ -56,6 +56,7 @@ impl<'u> Normalizer<'u> {
             self.take_loops(&mut whole, span)?;
         }
         accumulate::allow_reordering(unit, &mut whole)?;
+        settle_simd_condition(build, &mut whole);
         let mut before = Vec::new();
         let is_combined = whole.leaves.len() > 1;
         for clause in &mut whole.clauses {
@@ -97,7 +98,7 @@ impl<'u> Normalizer<'u> {
         let before =
             outer_values.map(|outer| std::mem::replace(&mut self.before_launch, outer)).unwrap_or_default();
         mapping::complete(build, &mut part)?;
-        Ok(Some(preceded_by(build, before, deferred::with_target_task(build, part))))
+        Ok(Some(preceded_by(build, before, deferred::with_target_task(build, part)?)))
     }
 
     /// A launch needs the numbers of teams and threads before the device runs.
@@ -154,7 +155,8 @@ impl<'u> Normalizer<'u> {
     /// Replaces `loop` by the constructs that share its iterations among the threads that it binds to.
     fn bind_loop(&self, whole: &mut Directive, span: Span) {
         whole.leaves.pop();
-        let enclosing = whole.leaves.last().copied().or(self.scopes.directives.last().map(Directive::leaf));
+        let mut constructs = self.scopes.directives.iter().filter(|each| !each.is_allocation());
+        let enclosing = whole.leaves.last().copied().or(constructs.next_back().map(Directive::leaf));
         let binding = whole.binding().unwrap_or(match enclosing {
             Some(Leaf::Teams) => Binding::Teams,
             Some(Leaf::Parallel) => Binding::Parallel,
@@ -172,6 +174,16 @@ impl<'u> Normalizer<'u> {
         let rule = "the iterations of a loop construct are independent";
         whole.clauses.push(Clause::implied(ClauseKind::Flag(Flag::Concurrent), span, rule));
     }
+}
+
+/// Where a condition may turn `simd` off, the iterations may depend on each other.
+fn settle_simd_condition(build: Builder, whole: &mut Directive) {
+    let may_be_false = |kind: &ClauseKind| matches!(*kind, ClauseKind::If(None | Some(Leaf::Simd), condition) if build.unit.constant(condition).is_none_or(|value| value == 0));
+    if whole.is(Leaf::Simd) && whole.kinds().any(may_be_false) {
+        let kind = ClauseKind::Setting(Setting::Safelen, build.int(1));
+        whole.clauses.push(Clause::implied(kind, build.span, "the if clause may be false"));
+    }
+    whole.clauses.retain(|clause| !matches!(clause.kind, ClauseKind::If(Some(Leaf::Simd), _)));
 }
 
 fn preceded_by(build: Builder, before: Vec<StmtId>, last: StmtId) -> StmtId {

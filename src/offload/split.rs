@@ -161,10 +161,7 @@ impl Parts<'_> {
 
     fn give(&mut self, leaves: &[Leaf], clause: &Clause) {
         for part in self.parts.iter_mut().filter(|part| leaves.iter().any(|&leaf| part.is(leaf))) {
-            // On `taskloop simd`, only the taskloop's condition has an effect.
-            if !matches!(clause.kind, ClauseKind::If(Some(Leaf::Simd), _)) {
-                part.clauses.push(clause.clone());
-            }
+            part.clauses.push(clause.clone());
         }
     }
 

@@ -1,6 +1,6 @@
 //! What `simd` and `order(concurrent)` let the vectoriser assume.
 
-use super::effects::ignores_memory;
+use super::effects::{ignores_memory, lasting_body};
 use super::sharing::privatised;
 use super::uses::changed_place;
 use super::variables::Variable;
@@ -14,9 +14,8 @@ const CALL_DEPTH: u32 = 3;
 
 pub fn hints(unit: &Unit, directive: &Directive) -> LoopHints {
     let constant = |setting| directive.setting(setting).and_then(|value| unit.constant(value));
-    let is_promised = (directive.is(Leaf::Simd) || directive.has(Flag::Concurrent))
-        && directive.condition().is_none()
-        && constant(Setting::Safelen).is_none();
+    let is_promised =
+        (directive.is(Leaf::Simd) || directive.has(Flag::Concurrent)) && constant(Setting::Safelen).is_none();
     let independent = is_promised && !reuses_storage(unit, directive);
     let width = constant(Setting::Simdlen)
         .map(|width| width as u32)
@@ -71,7 +70,7 @@ fn reuses_storage(unit: &Unit, directive: &Directive) -> bool {
 /// Whether a callee may use memory that, once it is inlined, every iteration would share.
 fn has_storage_of_its_own(unit: &Unit, callee: ExprId, depth: u32) -> bool {
     let Some(function) = unit.direct_callee(callee).map(|callee| &unit[callee]) else { return true };
-    let Some(body) = function.body.as_ref().filter(|_| depth > 0) else { return !ignores_memory(function) };
+    let Some(body) = lasting_body(function).filter(|_| depth > 0) else { return !ignores_memory(function) };
     let is_in_memory = |var: &VarId| !unit.types.is_scalar(unit[*var].ty);
     unit.types
         .signature(function.ty)

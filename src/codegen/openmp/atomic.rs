@@ -66,6 +66,13 @@ impl<'u> Lowering<'u> {
         };
         match old {
             Some(old) => statements.extend([build.declare(atomic.copy, Some(old)), body]),
+            // An attempt that is given up must not leave what its `else` stores.
+            None if let Some(attempt) = without_else(unit, body) => {
+                let old = build.variable(&mut statements, "old", build.zero(unit[atomic.copy].ty));
+                let attempt = build.block([build.set(old, copy), attempt]);
+                let retries = self.compare_exchange_loop(build, address, atomic.copy, attempt, order);
+                statements.extend([retries, build.declare(atomic.copy, Some(old)), body]);
+            }
             None => statements.push(self.compare_exchange_loop(build, address, atomic.copy, body, order)),
         }
         Ok(build.block(statements))
@@ -130,6 +137,19 @@ impl<'u> Lowering<'u> {
             [build.declare(copy, Some(seen)), update, build.when(is_stored, build.stmt(StmtKind::Break))];
         statements.push(build.repeat(build.int(1), None, build.block(attempt)));
         build.block(statements)
+    }
+}
+
+/// The statement, if it has an `else`, without that.
+fn without_else(unit: &Unit, stmt: StmtId) -> Option<StmtId> {
+    let build = unit.at(unit[stmt].span);
+    match &unit[stmt].kind {
+        &StmtKind::If(condition, then, Some(_)) => Some(build.when(condition, then)),
+        StmtKind::Block(statements) => {
+            let (&last, others) = statements.split_last()?;
+            Some(build.block(others.iter().copied().chain([without_else(unit, last)?])))
+        }
+        _ => None,
     }
 }
 

@@ -332,8 +332,8 @@ impl<'u> Guard<'_, 'u> {
 fn answers_all_alike(function: &Function) -> bool {
     let name = function.symbol.name.as_str();
     function.attributes.purity != Purity::Impure
-        || function.body.is_none()
+        || function.attributes.openmp_routine
             && (name.starts_with("omp_get_") && !matches!(name, "omp_get_wtime" | "omp_get_schedule")
-                || name.starts_with("omp_in_"))
-        || name.starts_with("omp_is_initial_device")
+                || name.starts_with("omp_in_")
+                || name.starts_with("omp_is_initial_device"))
 }

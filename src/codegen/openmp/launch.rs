@@ -62,8 +62,10 @@ impl<'u> Lowering<'u> {
 
     fn call_host_version(&mut self, build: Builder<'u>, region: &Region, slots: &[ExprId]) -> Result<StmtId> {
         let call = build.eval(build.call(self.scoped(|this| this.host_version(build, region))?, slots));
-        if !self.sets_thread_limit(region)
-            && !self.plan.calls.any_has(self.unit, region.statement, Effect::SetsState)
+        // Teams have control variables of their own.
+        if region.execution.has_teams
+            || !self.sets_thread_limit(region)
+                && !self.plan.calls.any_has(self.unit, region.statement, Effect::SetsState)
         {
             return Ok(call);
         }

@@ -173,8 +173,9 @@ impl<'u> Lowering<'u> {
             }
             Base::Variable(variable) => base = build.address_of(self.place_of(build, variable)),
             Base::Pointer(place) => {
+                base = build.once(statements, "base", self.expr(place)?);
+                let place = group.maps[0].0.attached.unwrap_or(place);
                 let lowered = self.expr(place)?;
-                base = build.once(statements, "base", lowered);
                 let may_be_mapped = Variable::named_by(unit, place).is_none_or(|variable| {
                     matches!(variable, Variable::Global(_))
                         || self.unstable.contains(&variable)

@@ -348,6 +348,7 @@ GET(Attr, indirect_condition, MaybeStmt, OMPDeclareTargetDeclAttr, n->getIndirec
 GET(Attr, allocator, MaybeStmt, OMPAllocateDeclAttr, n->getAllocator())
 GET(Attr, allocates_for_a_team, Bool, OMPAllocateDeclAttr, llvm::is_contained({n->OMPPTeamMemAlloc, n->OMPCGroupMemAlloc}, n->getAllocatorType()))
 GET(Attr, allocate_alignment, MaybeStmt, OMPAllocateDeclAttr, n->getAlignment())
+GET(Decl, is_in_system_header, Bool, Decl, context.getSourceManager().isInSystemHeader(n->getLocation()))
 GET(Decl, has_variants, Bool, FunctionDecl, llvm::any_of(n->redecls(), [](auto *each) { return each->template hasAttr<OMPDeclareVariantAttr>(); }))
 AT(Decl, best_variant, MaybeAttr, FunctionDecl, best_variant(tree, n, i))
 GET(Attr, variant, Stmt, OMPDeclareVariantAttr, n->getVariantFuncRef())

@@ -257,6 +257,7 @@ impl<'t> Importer<'t> {
                 present: modifiers.contains(&"present"),
                 mapper: mapper.map(|mapper| self.mapper(mapper)).transpose()?,
                 iterators: iterators.clone(),
+                attached: None,
             });
         }
         Ok(maps)

@@ -105,7 +105,11 @@ impl<'t> Importer<'t> {
             return Ok(None);
         }
         let build = self.at(stmt.start());
-        clauses.push(Clause::written(ClauseKind::Flag(Flag::Nowait), build.span));
+        clauses.push(Clause::implied(
+            ClauseKind::Flag(Flag::Nowait),
+            build.span,
+            "an allocate directive is not a construct",
+        ));
         let body = build.block(self.statements(rest)?);
         Ok(Some(build.directive(Directive::new(Leaf::Scope, clauses, Some(body)))))
     }

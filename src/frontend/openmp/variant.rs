@@ -1,7 +1,7 @@
 //! The choice of a `declare variant` where Clang does not make it: in device code and under `dispatch`.
 
 use super::context::{CONSTRUCTS, constructs};
-use crate::cir::{Builder, ExprId, Function, StmtId, Symbol, SymbolInfo, TypeId};
+use crate::cir::{Builder, ExprId, Function, FunctionAttributes, StmtId, Symbol, SymbolInfo, TypeId};
 use crate::device::Side;
 use crate::diagnostics::Result;
 use crate::frontend::clang::{self, Attr, Decl, Stmt};
@@ -131,10 +131,8 @@ impl<'t> Importer<'t> {
             .types
             .function(result, arguments.iter().map(|&argument| build.type_of(argument)).collect());
         let symbol = SymbolInfo { name: name.into(), ..SymbolInfo::default() };
-        build.call(
-            self.unit.functions.push(Function { symbol, ty, body: None, attributes: Default::default() }),
-            arguments,
-        )
+        let attributes = FunctionAttributes { openmp_routine: true, ..Default::default() };
+        build.call(self.unit.functions.push(Function { symbol, ty, body: None, attributes }), arguments)
     }
 }
 

@@ -240,7 +240,7 @@ impl Walker<'_> {
         let function = &self.unit[callee];
         match function.body {
             Some(_) => (self.keeps_nothing)(callee),
-            None => is_understood(function) && !function.symbol.name.starts_with("omp_"),
+            None => is_understood(function) && !function.attributes.openmp_routine,
         }
     }
 
