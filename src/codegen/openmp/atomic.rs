@@ -46,7 +46,7 @@ impl<'u> Lowering<'u> {
             }
             _ => false,
         };
-        if is_bit_field || self.side().is_gpu() && !self.has_atomic_combiner(unit[atomic.copy].ty) {
+        if is_bit_field || self.side().is_gpu() && !self.can_exchange(unit[atomic.copy].ty) {
             let guarded = build.block(
                 [build.declare(atomic.copy, Some(x)), body]
                     .into_iter()

@@ -55,12 +55,15 @@ impl Lowering<'_> {
         build.set(into, combined)
     }
 
-    /// Whether [`Self::combine_atomically`] can handle the type.
-    pub fn has_atomic_combiner(&self, element: TypeId) -> bool {
+    /// Whether one compare-exchange can replace a value of the type.
+    pub fn can_exchange(&self, ty: TypeId) -> bool {
         let types = &self.unit.types;
-        types
-            .size_of(element)
-            .is_some_and(|size| matches!(size, 1 | 2 | 4 | 8) && types.align_of(element) == size)
+        types.size_of(ty).is_some_and(|size| matches!(size, 1 | 2 | 4 | 8) && types.align_of(ty) == size)
+    }
+
+    /// A declared combiner needs a lock, as it may change what its operands point to.
+    pub fn can_combine_atomically(&self, combiner: Combiner, element: TypeId) -> bool {
+        matches!(combiner, Combiner::Operator(_)) && self.can_exchange(element)
     }
 
     pub fn combine_atomically(

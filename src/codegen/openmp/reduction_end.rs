@@ -79,7 +79,7 @@ impl<'u> Lowering<'u> {
             let mut statements = Vec::new();
             let value = build.variable(&mut statements, "partial", private);
             let last_step = match across_teams {
-                true if self.has_atomic_combiner(element) => {
+                true if self.can_combine_atomically(combiner, element) => {
                     self.combine_atomically(build, combiner, shared, value)
                 }
                 true => self.under_reduction_lock(build, self.combine(build, combiner, shared, value)),
@@ -128,7 +128,7 @@ impl<'u> Lowering<'u> {
             }))
         });
         let is_atomic = |each: &Reduction| {
-            self.has_atomic_combiner(each.shared.element)
+            self.can_combine_atomically(each.combiner, each.shared.element)
                 && build.unit.constant(each.shared.count(build)) == Some(1)
         };
         let has_atomic_arm = reductions.iter().all(is_atomic);
