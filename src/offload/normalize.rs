@@ -9,7 +9,7 @@ use super::split::{shares_a_loop, split};
 use super::variables::{Variable, listed};
 use super::{accumulate, deferred, mapping, transform};
 use crate::cir::{
-    Binding, Builder, CanonicalLoop, Clause, ClauseKind, Directive, ExprId, Flag, Leaf, Rewriter,
+    Binding, Builder, CanonicalLoop, Clause, ClauseKind, Directive, ExprId, ExprKind, Flag, Leaf, Rewriter,
     ScheduleKind, Setting, Sharing, Span, StmtId, StmtKind, Unit,
 };
 use crate::diagnostics::Result;
@@ -57,15 +57,7 @@ impl<'u> Normalizer<'u> {
         }
         accumulate::allow_reordering(unit, &mut whole)?;
         settle_simd_condition(build, &mut whole);
-        let mut before = Vec::new();
-        let is_combined = whole.leaves.len() > 1;
-        for clause in &mut whole.clauses {
-            if let (true, ClauseKind::If(None, condition)) = (is_combined, &mut clause.kind)
-                && unit.has_effects(*condition)
-            {
-                *condition = build.once(&mut before, "condition", *condition);
-            }
-        }
+        let before = evaluate_before(build, &mut whole);
         let nested = self.nest(&mut split(unit, whole).into_iter(), build)?.expect("a directive has a leaf");
         Ok(preceded_by(build, before, nested))
     }
@@ -174,6 +166,41 @@ impl<'u> Normalizer<'u> {
         let rule = "the iterations of a loop construct are independent";
         whole.clauses.push(Clause::implied(ClauseKind::Flag(Flag::Concurrent), span, rule));
     }
+}
+
+/// Evaluates, before a combined directive, a condition that several leaves use, and settings that a device could not.
+fn evaluate_before(build: Builder, whole: &mut Directive) -> Vec<StmtId> {
+    let (unit, mut before) = (build.unit, Vec::new());
+    let (is_combined, is_target) = (whole.leaves.len() > 1, whole.is(Leaf::Target));
+    let reads_memory = |value| {
+        unit.any_expr(value, |kind| match *kind {
+            ExprKind::Load { place, .. } => !matches!(unit[place].kind, ExprKind::Local(_)),
+            _ => false,
+        })
+    };
+    for clause in whole.clauses.iter_mut().filter(|_| is_combined) {
+        let (name, value) = match &mut clause.kind {
+            ClauseKind::If(None, value) => ("condition", value),
+            _ if !is_target => continue,
+            ClauseKind::If(Some(Leaf::Parallel), value) => ("condition", value),
+            ClauseKind::Setting(Setting::NumThreads, value) => ("num_threads", value),
+            ClauseKind::Schedule(_, Some(value), _) | ClauseKind::DistSchedule(Some(value)) => {
+                ("chunk", value)
+            }
+            ClauseKind::Linear(_, value) => ("step", value),
+            _ => continue,
+        };
+        // A pointer would be translated on its way to the device.
+        let is_pointer = unit.types.pointee(unit[*value].ty).is_some();
+        if unit.has_effects(*value) || is_target && (is_pointer || reads_memory(*value)) {
+            *value = build.once(
+                &mut before,
+                name,
+                if is_pointer { build.convert(*value, unit.types.bool()) } else { *value },
+            );
+        }
+    }
+    before
 }
 
 /// Where a condition may turn `simd` off, the iterations may depend on each other.
