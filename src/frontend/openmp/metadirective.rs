@@ -63,7 +63,9 @@ pub fn rewrite(tokens: &mut Tokens, clauses: &[Phrase], end: usize, rewriter: &D
     let stands_alone =
         candidates.iter().any(|each| is_standalone(tokens, each.directive.clone()) == Some(true));
     let statement = end + 1..if stands_alone { end + 1 } else { end_of_statement(tokens, end + 1) };
-    let copied_before = rewriter.copied_tokens.replace(rewriter.copied_tokens.get() + copies * statement.end);
+    // Clang's work on a directive grows with the square of its depth, at least.
+    let cost = copies * (statement.end + tokens.depth().pow(2));
+    let copied_before = rewriter.copied_tokens.replace(rewriter.copied_tokens.get() + cost);
     if rewriter.copied_tokens.get() > MOST_COPIED_TOKENS {
         if copied_before <= MOST_COPIED_TOKENS {
             let limit = format!("the limit is {MOST_COPIED_TOKENS} tokens in one file");
