@@ -1,7 +1,7 @@
 //! OpenMP directives and clauses, under the specification's names.
 
 use super::keywords::*;
-use super::{ExprId, FunctionId, MapperId, MemoryOrder, ReductionId, Span, StmtId, TypeId, VarId};
+use super::{ExprId, FunctionId, GlobalId, MapperId, MemoryOrder, ReductionId, Span, StmtId, TypeId, VarId};
 
 /// What `declare target` says of a function or variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub struct Directive {
     pub body: Option<StmtId>,
     /// The default mappers in scope, innermost last.
     pub default_mappers: Vec<MapperId>,
+    /// The static locals that are declared in its body.
+    pub statics: Vec<GlobalId>,
 }
 
 /// `for (variable = lower; variable test bound; variable += step)`.
@@ -268,7 +270,14 @@ macro_rules! single_clauses {
 impl Directive {
     /// A directive of one leaf.
     pub fn new(leaf: Leaf, clauses: Vec<Clause>, body: Option<StmtId>) -> Self {
-        Self { leaves: vec![leaf], clauses, nest: Vec::new(), body, default_mappers: Vec::new() }
+        Self {
+            leaves: vec![leaf],
+            clauses,
+            nest: Vec::new(),
+            body,
+            default_mappers: Vec::new(),
+            statics: Vec::new(),
+        }
     }
 
     /// The outermost leaf.

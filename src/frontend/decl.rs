@@ -302,8 +302,10 @@ impl<'t> Importer<'t> {
             "Typedef" => self.declare_lengths(build, decl.underlying_type(), statements)?,
             "Var" if decl.has_global_storage() => {
                 self.declare_lengths(build, decl.ty(), statements)?;
-                if decl.is_static_local() {
-                    self.symbol(decl)?;
+                if decl.is_static_local()
+                    && let Symbol::Global(global) = self.symbol(decl)?
+                {
+                    self.function.statics.push(global);
                 }
             }
             "Var" => {

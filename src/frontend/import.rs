@@ -73,6 +73,8 @@ pub struct FunctionState {
     pub id: Option<FunctionId>,
     /// Declarations that go before the statement being imported, as they outlive its expressions.
     pub hoisted: Vec<StmtId>,
+    /// Its static locals so far.
+    pub statics: Vec<GlobalId>,
     pub pragmas: FloatPragmas,
 }
 

@@ -64,7 +64,7 @@ pub fn with_target_task(build: Builder, mut target: Directive) -> Result<StmtId>
         let is_value = category_of(unit, variable) != Category::Aggregate
             && !is_mapped(variable)
             && !is_resident(unit, variable);
-        let is_own = variable.is_artificial(unit) || variable.is_static_inside(unit, build.span);
+        let is_own = variable.is_artificial(unit) || variable.is_static_inside(&target);
         if (is_copied || is_value) && !is_reduced && !is_own {
             let kind = ClauseKind::Sharing(Sharing::Firstprivate, variable.place(build).into());
             clauses.push(implied(kind, "a target task takes the values that it is made with"));

@@ -151,7 +151,7 @@ fn add_implicit_clauses(build: Builder, target: &mut Directive) -> Result<()> {
                 format!("'{}' is thread-local, so a target region cannot use it", variable.name(unit)),
             ));
         }
-        if !variable.is_static_inside(unit, build.span) && !has_clause(unit, target, variable) {
+        if !variable.is_static_inside(target) && !has_clause(unit, target, variable) {
             added.extend(implicit_clause(unit.at(span), target, variable));
         }
     }

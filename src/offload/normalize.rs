@@ -83,7 +83,7 @@ impl<'u> Normalizer<'u> {
         };
         self.scopes.directives.pop();
         part.body = body?;
-        self.scopes.add_implicit_clauses(unit, &mut part, build.span);
+        self.scopes.add_implicit_clauses(unit, &mut part);
         if !part.leaf().addresses_a_device() {
             return Ok(Some(build.directive(part)));
         }

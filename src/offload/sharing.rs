@@ -6,8 +6,7 @@ use super::items::root_of;
 use super::uses::{changed_variables, variables_in_body};
 use super::variables::{Variable, listed};
 use crate::cir::{
-    Category, Clause, ClauseKind, Directive, Leaf, ReductionRole, Sharing, Span, StmtId, Storage, Type, Unit,
-    VarId,
+    Category, Clause, ClauseKind, Directive, Leaf, ReductionRole, Sharing, StmtId, Storage, Type, Unit, VarId,
 };
 
 /// The constructs around the code being read.
@@ -44,13 +43,13 @@ impl Scopes {
     }
 
     /// Gives a clause to each variable that `directive` makes private without naming it.
-    pub fn add_implicit_clauses(&self, unit: &Unit, directive: &mut Directive, start: Span) {
+    pub fn add_implicit_clauses(&self, unit: &Unit, directive: &mut Directive) {
         let is_task = matches!(directive.leaf(), Leaf::Task | Leaf::Taskloop);
         if !is_task && !directive.kinds().any(|kind| matches!(kind, ClauseKind::Default(..))) {
             return;
         }
         for (variable, span) in variables_in_body(unit, directive) {
-            let is_predetermined = variable.is_static_inside(unit, start)
+            let is_predetermined = variable.is_static_inside(directive)
                 || matches!(variable, Variable::Global(global) if unit[global].storage == Storage::Thread);
             if is_predetermined || names(unit, directive, variable) {
                 continue;

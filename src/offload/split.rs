@@ -34,6 +34,7 @@ pub fn split(unit: &Unit, mut whole: Directive) -> Vec<Directive> {
         parts.place_allocate(clause);
     }
     let mut parts = parts.parts;
+    parts.iter_mut().for_each(|part| part.statics.clone_from(&whole.statics));
     parts[0].default_mappers = std::mem::take(&mut whole.default_mappers);
     let innermost = parts.last_mut().expect("a directive has a leaf");
     if innermost.is(Leaf::For) || innermost.is(Leaf::Sections) {

@@ -78,12 +78,9 @@ impl Variable {
         }
     }
 
-    /// Whether it is a static local of the construct that begins at `start` and uses it.
-    pub(crate) fn is_static_inside(self, unit: &Unit, start: Span) -> bool {
-        let span = self.span(unit);
-        matches!(self, Self::Global(global) if unit[global].parent.is_some())
-            && span.file == start.file
-            && span > start
+    /// Whether it is a static local that is declared in the construct.
+    pub(crate) fn is_static_inside(self, directive: &Directive) -> bool {
+        matches!(self, Self::Global(global) if directive.statics.contains(&global))
     }
 }
 

@@ -40,6 +40,7 @@ impl<'t> Importer<'t> {
             directive.default_mappers =
                 visible.into_iter().map(|mapper| self.mapper(mapper)).collect::<Result<_>>()?;
         }
+        let outside = self.function.statics.len();
         directive.body = match (name, stmt.associated_stmt()) {
             (_, None) => None,
             ("atomic", Some(body)) => Some(self.atomic_body(build, stmt, body, &mut directive)?),
@@ -51,6 +52,7 @@ impl<'t> Importer<'t> {
                 Some(body?)
             }
         };
+        directive.statics = self.function.statics[outside..].to_vec();
         Ok(build.directive(directive))
     }
 
