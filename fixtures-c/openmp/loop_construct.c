@@ -34,5 +34,10 @@ int main(void) {
     for (int i = 0; i < 30; i++) __atomic_fetch_add(&sum, step, __ATOMIC_RELAXED);
   }
   CHECK(sum == 5730);
+  for (int round = 0; round < 3000; round++) {
+#pragma omp parallel loop bind(thread) num_threads(4) reduction(+: sum)
+    for (int i = 0; i < 10; i++) sum++;
+  }
+  CHECK(sum == 5730 + 3000 * 40);
   return failures;
 }

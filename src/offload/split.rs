@@ -102,6 +102,10 @@ impl Parts<'_> {
                 self.share_outside(item, clause);
             }
             ClauseKind::Reduction(_, _, item) => {
+                // Under `loop bind(thread)`, the innermost leaf combines nothing among threads.
+                if self.parts[self.innermost()].leaves == [Simd] {
+                    self.give(&[Teams, Parallel], clause);
+                }
                 self.place_result(item, clause, whole, "a reduction on a combined target construct")
             }
             ClauseKind::Sharing(_, item) => {

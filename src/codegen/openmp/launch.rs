@@ -231,7 +231,11 @@ impl<'u> Lowering<'u> {
         statements: &mut Vec<StmtId>,
     ) -> Result<ExprId> {
         let Some(number) = self.optional(directive.setting(Setting::Device))? else {
-            return Ok(build.int(DEFAULT_DEVICE));
+            // The body of `target data` may change the default.
+            return Ok(match directive.is(Leaf::TargetData) {
+                true => build.once(statements, "device", self.call(build, Routine::DefaultDevice, &[])),
+                false => build.int(DEFAULT_DEVICE),
+            });
         };
         let number = build.once(statements, "device", build.convert(number, self.unit.types.int()));
         let is_host = build.equal(number, build.int(DEFAULT_DEVICE));
