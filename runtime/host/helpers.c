@@ -2,6 +2,7 @@
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "interface.h"
 #include "program.h"
@@ -18,21 +19,16 @@ enum { HIDDEN_THREADS = 8, SERIAL_LIBRARY = 1 };
 // With too few threads for the team, libomp would wait for ever.
 static bool can_form_team;
 
-static void *read_settings(void *) {
-  can_form_team = omp_get_thread_limit() >= HIDDEN_THREADS && !omp_get_dynamic() &&
-                  omp_get_max_active_levels() > 0 && kmp_get_library() != SERIAL_LIBRARY;
-  return NULL;
-}
-
 // libomp would finish pending regions only after libomptarget had gone.
 __attribute__((destructor(FIRST_AND_LAST))) static void finish_regions(void) {
   if (can_form_team && omp_get_level() == 0) __kmpc_omp_taskwait(NULL, __kmpc_global_thread_num(NULL));
 }
 
-// A new thread has the settings that the team would start with, whatever the program has changed.
+// The team would start with the environment's settings, whatever the program has changed since.
 static void decide(void) {
-  pthread_t reader;
-  if (pthread_create(&reader, NULL, read_settings, NULL) == 0) pthread_join(reader, NULL);
+  bool is_dynamic = omp_get_dynamic() || strcasestr(getenv("OMP_DYNAMIC") ?: "", "true");
+  bool is_serial = kmp_get_library() == SERIAL_LIBRARY || atoi(getenv("OMP_MAX_ACTIVE_LEVELS") ?: "1") == 0;
+  can_form_team = !is_dynamic && !is_serial && omp_get_thread_limit() >= HIDDEN_THREADS;
   atexit(finish_regions);
 }
 

@@ -32,6 +32,11 @@ void __ompcc_copy_overlaps(int64_t device, int32_t count, void **begins, const i
 // A launch was refused, so its host version is about to run. Says why, once, if the program is for a GPU.
 void __ompcc_note_fallback(int64_t device);
 
+typedef void Region(int32_t *, int32_t *, void *args);
+
+// The teams of a region's host version, which may be met inside a parallel region. A count of 0 is any.
+void __ompcc_fork_region_teams(const Location *, int32_t teams, int32_t thread_limit, Region *body, void *args);
+
 // ---- Every device ----
 
 enum KernelMode { MODE_GENERIC = 1, MODE_SPMD = 2, MODE_GUARDED_SPMD = 3 };
@@ -44,7 +49,6 @@ void __ompcc_kernel_begin(int32_t mode, int32_t thread_limit);
 // Every thread gets the very same `args`, which is already where all of them can reach it.
 // `num_threads` is -1 when not given. `thread`, `wrapper` and what the first two parameters of `region`
 // point to are unused.
-typedef void Region(int32_t *, int32_t *, void *args);
 void __kmpc_parallel_51(const Location *, int32_t thread, int32_t condition, int32_t num_threads,
                         int32_t proc_bind, Region *region, void *wrapper, void *args, int64_t words);
 

@@ -32,6 +32,8 @@ pub fn host_support(has_vgpu_image: bool) -> Archive {
         "--wrap=__kmpc_init_allocator",
         "--wrap=__kmpc_omp_target_task_alloc",
         "--wrap=__kmpc_push_num_teams",
+        "--wrap=omp_get_team_num",
+        "--wrap=omp_get_num_teams",
         "--wrap=omp_set_num_teams",
         "--wrap=omp_set_teams_thread_limit",
         "--wrap=omp_get_active_level",

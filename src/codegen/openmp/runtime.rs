@@ -109,6 +109,7 @@ routines! {
     PushMap = "__ompcc_map_list_push", "v:pppll", Stateless;
     FreeMaps = "__ompcc_map_list_free", "v:p", Stateless;
     CopyOverlaps = "__ompcc_copy_overlaps", "v:lippp", Stateless;
+    ForkRegionTeams = "__ompcc_fork_region_teams", "v:piipp", Stateful;
     NoteFallback = "__ompcc_note_fallback", "v:l", Stateless;
 
     KernelBegin = "__ompcc_kernel_begin", "v:ii", Stateful;
@@ -149,10 +150,11 @@ pub struct Callback {
     pub passes_rest: bool,
 }
 
-pub const CALLBACKS: [Callback; 3] = [
+pub const CALLBACKS: [Callback; 4] = [
     Callback { routine: Routine::Parallel, positions: &[5, -1, -1, 7], passes_rest: false },
     Callback { routine: Routine::ForkCall, positions: &[2, -1, -1], passes_rest: true },
     Callback { routine: Routine::ForkTeams, positions: &[2, -1, -1], passes_rest: true },
+    Callback { routine: Routine::ForkRegionTeams, positions: &[3, -1, -1, 4], passes_rest: false },
 ];
 
 impl Routine {

@@ -56,16 +56,20 @@ impl<'u> Lowering<'u> {
         (self.context.league, self.context.threads) = (Some((team, count)), Threads::One);
         let body = build.block(inside.into_iter().chain([self.data_environment(build, directive)?]));
         let (function, argument, _) = self.outline_region(build, "teams", body, &mut statements);
-        statements.push(self.kmpc(
-            build,
-            Routine::PushNumTeams,
-            &[teams, limit].map(|count| count.unwrap_or(build.int(0))),
-        ));
-        statements.push(self.run(
-            build,
-            Routine::ForkTeams,
-            &[self.location(build), build.int(1), build.function(function), argument],
-        ));
+        let [teams, limit] = [teams, limit].map(|count| count.unwrap_or(build.int(0)));
+        let (location, function) = (self.location(build), build.function(function));
+        if self.context.region.is_some() {
+            statements.push(self.run(
+                build,
+                Routine::ForkRegionTeams,
+                &[location, teams, limit, function, argument],
+            ));
+        } else {
+            statements.extend([
+                self.kmpc(build, Routine::PushNumTeams, &[teams, limit]),
+                self.run(build, Routine::ForkTeams, &[location, build.int(1), function, argument]),
+            ]);
+        }
         Ok(build.block(statements))
     }
 

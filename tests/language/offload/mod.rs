@@ -28,11 +28,12 @@ fn results_match_sequential_builds() {
 fn passes(seed: u64) -> bool {
     let [main, helpers] = Generator::new(seed).program();
     let scratch = Scratch::with(&[("main.c", &main), ("helpers.c", &helpers)]);
-    let lanes = format!("OMPCC_VGPU_WARP={} OMPCC_VGPU_SEED={seed} OMP_NUM_THREADS=3", 32 << (seed % 2));
-    let check = |level: &str, devices| {
+    let (warp, threads) = (32 << (seed % 2), 1 + seed % 5);
+    let lanes = format!("OMPCC_VGPU_WARP={warp} OMPCC_VGPU_SEED={seed} OMP_NUM_THREADS={threads}");
+    let check = |level: &str, devices: &str| {
         let build = format!("ompcc -w --verify {level} --offload-device={devices} main.c helpers.c");
         // A GPU's thousands of teams take long to simulate.
-        let teams = if devices == "cpu" { "" } else { "OMP_NUM_TEAMS=12" };
+        let teams = if devices.starts_with("vgpu") { "OMP_NUM_TEAMS=12" } else { "" };
         format!("{build}; {lanes} {teams} timeout 30 ./a.out > got; diff expected got")
     };
     let [with_gpus, without] = if seed.is_multiple_of(3) { ["-O2", "-O0"] } else { ["-O0", "-O2"] };
@@ -42,6 +43,7 @@ fn passes(seed: u64) -> bool {
         check("-O2", "cpu"),
         // Wider vectors and masks let the vectoriser act on more of what it is promised.
         check("-O3 -march=native", "cpu"),
+        check(without, "none"),
         check(without, "vgpu"),
         check(with_gpus, "vgpu,amdgcn,nvptx"),
     ];
