@@ -56,7 +56,7 @@ int main(void) {
 #pragma omp teams num_teams(2) reduction(+: miscounts)
 #pragma omp parallel num_threads(1) reduction(+: miscounts)
 #pragma omp target if(0) map(miscounts)
-  miscounts += omp_get_num_teams() != 1 || omp_get_team_num() != 0;
+  miscounts += omp_get_num_teams() != 1 || omp_get_team_num() != 0 || team_in_inactive_region() != 0;
 
   omp_set_num_teams(2);
 #pragma omp teams distribute reduction(+: miscounts)

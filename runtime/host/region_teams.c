@@ -21,6 +21,16 @@ int __wrap_omp_get_team_num(void) {
 
 int __wrap_omp_get_num_teams(void) { return __ompcc_team_in_turn.count ?: __real_omp_get_num_teams(); }
 
+int64_t __ompcc_leave_teams(void) {
+  auto outer = __ompcc_team_in_turn;
+  __ompcc_team_in_turn = (typeof(outer)){0, 1};
+  return __builtin_bit_cast(int64_t, outer);
+}
+
+void __ompcc_rejoin_teams(int64_t outer) {
+  __ompcc_team_in_turn = __builtin_bit_cast(typeof(__ompcc_team_in_turn), outer);
+}
+
 void __ompcc_fork_region_teams(const Location *location, int32_t teams, int32_t thread_limit, Region *body,
                                void *args) {
   int32_t thread = __kmpc_global_thread_num(location), in_team = 0;

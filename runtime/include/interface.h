@@ -37,6 +37,10 @@ typedef void Region(int32_t *, int32_t *, void *args);
 // The teams of a region's host version, which may be met inside a parallel region. A count of 0 is any.
 void __ompcc_fork_region_teams(const Location *, int32_t teams, int32_t thread_limit, Region *body, void *args);
 
+// Around a host version without teams, whose thread is in none of the teams that met it.
+int64_t __ompcc_leave_teams(void);
+void __ompcc_rejoin_teams(int64_t outer);
+
 // ---- Every device ----
 
 enum KernelMode { MODE_GENERIC = 1, MODE_SPMD = 2, MODE_GUARDED_SPMD = 3 };

@@ -140,6 +140,10 @@ impl<'u> Lowering<'u> {
             let in_team = build.once(&mut statements, "in_team", self.call(build, Routine::InParallel, &[]));
             let [begin, end] = self.serialized(build).map(|call| build.when(in_team, call));
             statements.extend([begin, build.stmt(StmtKind::Defer(end))]);
+            if self.is_host() {
+                let outer = build.once(&mut statements, "teams", self.call(build, Routine::LeaveTeams, &[]));
+                statements.push(build.stmt(StmtKind::Defer(self.run(build, Routine::RejoinTeams, &[outer]))));
+            }
         }
         let block = build.block(statements.into_iter().chain([body]));
         Ok(self.new_function(build, "", self.unit.types.void(), slots, block))

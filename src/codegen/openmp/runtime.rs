@@ -110,6 +110,8 @@ routines! {
     FreeMaps = "__ompcc_map_list_free", "v:p", Stateless;
     CopyOverlaps = "__ompcc_copy_overlaps", "v:lippp", Stateless;
     ForkRegionTeams = "__ompcc_fork_region_teams", "v:piipp", Stateful;
+    LeaveTeams = "__ompcc_leave_teams", "l:", Stateful;
+    RejoinTeams = "__ompcc_rejoin_teams", "v:l", Stateful;
     NoteFallback = "__ompcc_note_fallback", "v:l", Stateless;
 
     KernelBegin = "__ompcc_kernel_begin", "v:ii", Stateful;
