@@ -78,11 +78,12 @@ pub fn final_values(
     loops: &[CanonicalLoop],
     is_wanted: impl Fn(&CanonicalLoop) -> bool,
 ) -> Option<StmtId> {
-    loops.iter().rfold(None, |inner, each| {
+    let innermost = loops.iter().rposition(&is_wanted)?;
+    loops[..=innermost].iter().rfold(None, |inner, each| {
         let count = trip_count(build, each, build.unit.types.size());
         let own = is_wanted(each).then(|| build.set(each.variable, value_at(build, each, count)));
         let statements: Vec<_> = inner.map(|inner| build.when(count, inner)).into_iter().chain(own).collect();
-        (!statements.is_empty()).then(|| build.block(statements))
+        Some(build.block(statements))
     })
 }
 
